@@ -1,0 +1,5 @@
+"""Which way do EEG and fNIRS drive each other? Tested directions for MNE-Python."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

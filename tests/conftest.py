@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import matplotlib
+import mne
+import pytest
+
+matplotlib.use("agg")
+
+
+@pytest.fixture(autouse=True)
+def _quiet_and_no_open_figures():
+    import matplotlib.pyplot as plt
+
+    with mne.use_log_level("warning"):
+        yield
+    plt.close("all")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of real recordings, which are not ours to ship."""
+    if "MNE_GPCCM_TEST_DATA" not in os.environ:
+        pytest.skip("set MNE_GPCCM_TEST_DATA to the folder of real recordings")
+    return Path(os.environ["MNE_GPCCM_TEST_DATA"])
