@@ -1,1 +1,12 @@
 from . import measures as measures
+from .connectivity import directed_connectivity as directed_connectivity
+from .connectivity import neurovascular_connectivity as neurovascular_connectivity
+from .results import get_null as get_null
+from .results import get_settings as get_settings
+from .results import to_dataframe as to_dataframe
+from .signals.derived import NeurovascularSignals as NeurovascularSignals
+from .signals.neurovascular import neurovascular_signals as neurovascular_signals
+from .signals.options import PAPER_PREPROCESSING as PAPER_PREPROCESSING
+from .signals.options import Preprocessing as Preprocessing
+from .signals.pairing import Region as Region
+from .signals.pairing import pair_sensors as pair_sensors

@@ -1,0 +1,1 @@
+"""Nulls, the direction test and the loop over pairs. Arrays only."""

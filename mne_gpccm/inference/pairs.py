@@ -1,0 +1,180 @@
+"""The loop over pairs and windows."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._threads import serial_blas
+from .._typing import Array
+from ..measures.base import Measure
+from ..measures.embedding import Chooser
+from ..series import Series
+from .conditioning import normal_scores, smoothed, z_scores
+from .direction import (
+    Figures,
+    centred,
+    tested_figures,
+    untested_figures,
+    with_surrogates,
+)
+from .layout import Layout, TooShortError, lay_out, longest_lag
+from .nulls import with_draws, with_null
+from .scoring import Batch, score_batches
+
+FIGURES = (
+    "direction",
+    "p_value",
+    "p_surrogate",
+    "forward",
+    "reverse",
+    "p_forward",
+    "p_reverse",
+    "dim",
+    "lag",
+    "n_states",
+    "n_surrogates",
+)
+LANES_AT_ONCE = 3_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to test: every choice resolved."""
+
+    measure: Measure
+    embedding: str | tuple[int | None, int]  # a rule, or (dimension, lag in samples)
+    null: str
+    n_surrogates: int
+    seed: int
+    keep_null: bool = False
+    n_jobs: int | None = None
+
+
+class Outcome(NamedTuple):
+    """Figures of shape (n_pairs, n_windows), and why some are NaN."""
+
+    figures: Figures
+    faults: dict[str, int]
+
+
+class _Group(NamedTuple):
+    layout: Layout
+    window: int
+    members: list[int]
+
+
+def run_tests(series: Series, pairs: Array, windows: list[Series], plan: Plan) -> Outcome:
+    """Test pairs of rows in each window; the series are conditioned whole, before."""
+    shape = (len(pairs), len(windows))
+    figures = {name: np.full(shape, np.nan) for name in FIGURES}
+    if plan.keep_null:
+        figures["null"] = np.full((*shape, plan.n_surrogates), np.nan, np.float32)
+    faults: dict[str, int] = defaultdict(int)
+    rows = np.unique(pairs)
+    with serial_blas():
+        prepare = normal_scores if plan.measure.tested else z_scores
+        data = dict(zip(rows.tolist(), prepare(series, rows)))
+        groups = list(_groups(data, pairs.tolist(), windows, plan, faults))
+    for chunk in _chunks(groups, LANES_AT_ONCE // plan.n_surrogates + 1):
+        for group, found in zip(chunk, _test(chunk, data, pairs, series, plan)):
+            frame, at = group.layout.frame, (group.members, group.window)
+            found |= {"dim": frame.dim, "lag": frame.lag / series.sfreq}
+            found["n_states"] = len(frame.rows)
+            for name in found.keys() & FIGURES:
+                figures[name][at] = found[name]
+            if plan.keep_null:
+                figures["null"][(*at, slice(found["null"].shape[1]))] = found["null"]
+    return Outcome(figures, dict(faults))
+
+
+def _groups(
+    data: dict[int, Array],
+    pairs: list[list[int]],
+    windows: list[Series],
+    plan: Plan,
+    faults: dict[str, int],
+) -> Iterator[_Group]:
+    """Gather the pairs that have one embedding and the same usable samples."""
+    series = windows[0]
+    choose = Chooser(data, plan.embedding, max(map(longest_lag, windows)))
+    good = {row: np.isfinite(x) for row, x in data.items()}
+    patterns: dict[bytes, int] = {}
+    gaps = {row: patterns.setdefault(g.tobytes(), row) for row, g in good.items()}
+    alike = defaultdict(list)
+    for k, (seed, target) in enumerate(pairs):
+        if dead := [row for row in (seed, target) if row in series.faults]:
+            faults[f"{series.names[dead[0]]} {series.faults[dead[0]]}."] += len(windows)
+        else:
+            alike[choose(seed, target), frozenset((gaps[seed], gaps[target]))].append(k)
+    for w, window in enumerate(windows):
+        for ((dim, lag), rows), members in alike.items():
+            usable = np.logical_and.reduce([good[row] for row in rows])
+            try:
+                layout = lay_out(window, usable, dim, lag, tested=plan.measure.tested)
+            except TooShortError as error:
+                faults[str(error)] += len(members)
+            else:
+                yield _Group(layout, w, members)
+
+
+def _chunks(groups: list[_Group], size: int) -> Iterator[list[_Group]]:
+    """Bound how many pairs' surrogates are held at once."""
+    chunk: list[_Group] = []
+    held = 0
+    for group in groups:
+        for start in range(0, len(group.members), size):
+            chunk.append(group._replace(members=group.members[start : start + size]))
+            held += len(chunk[-1].members)
+            if held >= size:
+                yield chunk
+                chunk, held = [], 0
+    if chunk:
+        yield chunk
+
+
+def _test(
+    groups: list[_Group], data: dict[int, Array], pairs: Array, series: Series, plan: Plan
+) -> list[Figures]:
+    measure, count, seed = plan.measure, plan.n_surrogates, plan.seed
+    ready = _ready(groups, data, pairs, series, measure.tested)
+
+    def scores(null: str) -> list:
+        batches = [
+            Batch(
+                (with_null if measure.tested else with_draws)(g.layout, null, count, seed),
+                [(a, b) for a, b in pairs[g.members].tolist()],
+                ready[g.layout.frame.lag],
+            )
+            for g in groups
+        ]
+        return score_batches(measure, batches, count, plan.n_jobs)
+
+    if not measure.tested:
+        null = "shuffle" if plan.null == "auto" else plan.null
+        return [untested_figures(measure, *both) for both in scores(null)]
+    found = [tested_figures(measure, *both, series.leverage) for both in scores("auto")]
+    if plan.null == "auto":
+        return found
+    decide = plan.null != "shuffle"
+    return [
+        with_surrogates(figures, measure, centred(to.moved), centred(fro.moved), decide)
+        for figures, (to, fro) in zip(found, scores(plan.null))
+    ]
+
+
+def _ready(
+    groups: list[_Group], data: dict[int, Array], pairs: Array, series: Series, smooth: bool
+) -> dict[int, dict[int, Array]]:
+    """Smooth each series once for each lag at which it is used."""
+    used = defaultdict(set)
+    for group in groups:
+        used[group.layout.frame.lag].update(pairs[group.members].ravel().tolist())
+    ready = {}
+    with serial_blas():
+        for lag, rows in used.items():
+            block = smoothed(np.array([data[r] for r in rows]), lag if smooth else 1, series)
+            ready[lag] = dict(zip(rows, np.nan_to_num(block, copy=False)))
+    return ready

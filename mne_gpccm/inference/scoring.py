@@ -1,0 +1,87 @@
+"""Score many pairs in both directions, preparing each series once."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._threads import thread_map
+from .._typing import Array
+from ..measures.base import Measure, Scores
+from ..measures.frame import Frame
+
+CACHED_SAMPLES = 2_000_000
+
+
+class Batch(NamedTuple):
+    """Pairs that share a frame."""
+
+    frame: Frame
+    pairs: list[tuple[int, int]]
+    data: Mapping[int, Array]  # conditioned series, by row
+
+
+def score_batches(
+    measure: Measure, batches: list[Batch], n_surrogates: int, n_jobs: int | None
+) -> list[tuple[Scores, Scores]]:
+    """Return each batch's forward and reverse scores, a pair to a row.
+
+    A task is one effect with all of its causes: effects are the larger to prepare and
+    to hold, so each lives only as long as its task.
+    """
+    tasks: dict[tuple[int, bool, int], set[int]] = defaultdict(set)
+    for b, batch in enumerate(batches):
+        for backwards in (False, True)[: 1 + measure.mirrored]:
+            for seed, target in batch.pairs:
+                tasks[b, backwards, target].add(seed)
+                tasks[b, backwards, seed].add(target)
+
+    def view(b: int, backwards: bool, row: int) -> tuple[Array, Frame]:
+        x, frame = batches[b].data[row], batches[b].frame
+        # A window or a condition has its own mean and scale.
+        anchors = x[frame.rows]
+        x = (x - anchors.mean()) / max(anchors.std(), 1e-12)
+        return (x[::-1], frame.reversed) if backwards else (x, frame)
+
+    largest = max(batch.frame.n_times * batch.frame.n_versions for batch in batches)
+
+    @lru_cache(maxsize=CACHED_SAMPLES // largest + 1)
+    def cause(b: int, backwards: bool, row: int) -> Any:
+        return measure.cause(*view(b, backwards, row))
+
+    def run(task: tuple[int, bool, int]) -> dict[int, Scores]:
+        x, frame = view(*task)
+        effect = measure.effect(x, frame)
+        return {
+            row: measure.score(cause(*task[:2], row), effect, frame)
+            for row in sorted(tasks[task])
+        }
+
+    done = dict(zip(tasks, thread_map(run, list(tasks), n_jobs, "Testing pairs")))
+
+    def stacked(b: int, backwards: bool, pairs: list[tuple[int, int]]) -> Scores:
+        scores = [done[b, backwards, effect][cause] for cause, effect in pairs]
+        kept, moved = (np.array(part, float) for part in zip(*scores))
+        surplus = max(moved.shape[1] - n_surrogates, 0) // 2
+        return Scores(kept, moved[:, surplus : moved.shape[1] - surplus])
+
+    def directed(b: int, pairs: list[tuple[int, int]]) -> Scores:
+        scores = stacked(b, False, pairs)
+        if not measure.mirrored:
+            return scores
+        kept, moved = stacked(b, True, _swapped(pairs))
+        kept[:, 1:] = kept[:, :0:-1]
+        return Scores((scores.kept + kept) / 2, (scores.moved + moved) / 2)
+
+    results = []
+    for b, batch in enumerate(batches):
+        kept, moved = directed(b, _swapped(batch.pairs))
+        # Delaying the target by s misaligns the pair as delaying the seed by n - s does.
+        results.append((directed(b, batch.pairs), Scores(kept, moved[:, ::-1])))
+    return results
+
+
+def _swapped(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    return [(target, seed) for seed, target in pairs]

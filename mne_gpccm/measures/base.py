@@ -1,0 +1,59 @@
+"""What a measure has to provide to get nulls, tests, threads and results."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from .._typing import Array
+from .frame import Frame
+
+
+class Scores(NamedTuple):
+    """How strongly one series seems to drive another."""
+
+    kept: Array
+    """As recorded, then with each of the frame's blocks left out."""
+    moved: Array
+    """For each of the frame's surrogates."""
+
+
+@dataclass(frozen=True)
+class Measure(ABC):
+    """A directed measure. Its fields are its options.
+
+    Work that concerns one series goes in :meth:`cause` and :meth:`effect`, whose
+    results are reused for every pair. The null moves the cause and leaves the effect
+    in place.
+    """
+
+    label: ClassVar[str]
+    """The name in running text."""
+    reference: ClassVar[str]
+    """The publication to cite."""
+    unit: ClassVar[str] = "nats per sample"
+    mirrored: ClassVar[bool] = False
+    """Average x → y with y → x of the time-reversed pair, which cancels mixing."""
+    tested: ClassVar[bool] = True
+    """Whether a null can turn the statistic into a test of coupling."""
+
+    @abstractmethod
+    def cause(self, x: Array, frame: Frame) -> Any:
+        """Prepare a series as the supposed cause."""
+
+    @abstractmethod
+    def effect(self, x: Array, frame: Frame) -> Any:
+        """Prepare a series as the supposed effect."""
+
+    @abstractmethod
+    def score(self, cause: Any, effect: Any, frame: Frame) -> Scores:
+        """Score cause → effect."""
+
+    def index(self, forward: Array, reverse: Array) -> Array:
+        """Turn two strengths into a direction in [-1, 1] (Ghouse et al., Eq. 15)."""
+        return np.tanh((forward - reverse) / 2)
+
+    def stabilised(self, strength: Array, noise: Array) -> Array:
+        """Map a strength to a scale on which its variance does not grow with it."""
+        return np.sqrt(np.maximum(strength, 0) + noise)

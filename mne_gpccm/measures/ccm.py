@@ -1,0 +1,135 @@
+"""Convergent cross mapping with the two directions as mirror images in time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._algebra import whitened
+from .._checks import check_integer
+from .._jit import kernel
+from .._typing import Array
+from .base import Measure, Scores
+from .frame import Frame
+from .neighbours import nearest, simplex_weights
+
+GROUP = 6
+
+
+@dataclass(frozen=True)
+class CCM(Measure):
+    """Convergent cross mapping, ``method="ccm"``.
+
+    The neighbours of the effect's whitened future state estimate the cause's whitened
+    past state. The strength is the correlation of estimate and truth, pooled over the
+    state's coordinates. States that overlap in time are never neighbours.
+
+    Parameters
+    ----------
+    n_neighbours : int | None
+        One more than the dimension by default.
+    """
+
+    n_neighbours: int | None = None
+
+    label = "convergent cross mapping"
+    reference = (
+        "Sugihara et al. (2012). Detecting causality in complex ecosystems. "
+        "Science 338, 496."
+    )
+    unit = "correlation"
+
+    def __post_init__(self) -> None:
+        if self.n_neighbours is not None:
+            check_integer(self.n_neighbours, "n_neighbours", 1, 100)
+
+    def effect(self, x: Array, frame: Frame) -> tuple[Array, Array]:
+        """Find each state's neighbours once, for every cause and surrogate."""
+        k = self.n_neighbours or frame.dim + 1
+        states = whitened(frame.future(x))
+        distances, indices = nearest(states, frame.rows, k, frame.span + frame.lag)
+        weights = np.zeros((len(indices), -(-k // GROUP) * GROUP), np.float32)
+        padded = np.zeros(weights.shape, np.int64)
+        weights[:, :k], padded[:, :k] = simplex_weights(distances), indices
+        return padded, weights
+
+    def cause(self, x: Array, frame: Frame) -> tuple[Array, Array, Array, Array]:
+        """Whiten the past states, and lay out their surrogates."""
+        states = whitened(frame.past(frame.versions(x))).astype(np.float32)
+        moving = frame.moving(states)
+        power = np.tile(np.sum(moving**2, axis=(1, 2)), frame.count)
+        return states[0], power, *frame.lane_table(moving)
+
+    def score(self, cause: tuple, effect: tuple, frame: Frame) -> Scores:
+        """Correlate the cause's states with their estimates."""
+        kept = _kept_skill(cause[0], *effect, frame.blocks)
+        return Scores(kept, _moved_skill(*cause[1:], *effect))
+
+    def index(self, forward: Array, reverse: Array) -> Array:
+        """Subtract the squared skills (Ghouse et al., Eq. 6)."""
+        return np.clip(forward, 0, 1) ** 2 - np.clip(reverse, 0, 1) ** 2
+
+    def stabilised(self, strength: Array, noise: Array) -> Array:
+        """Leave a correlation as it is."""
+        return strength.copy()
+
+
+@kernel
+def _moved_skill(
+    power: Array, table: Array, offsets: Array, indices: Array, weights: Array
+) -> Array:
+    n_lanes = len(power)
+    estimate = np.zeros(n_lanes, np.float32)
+    agreement, size = np.zeros(n_lanes, np.float32), np.zeros(n_lanes, np.float32)
+    for column in table:
+        for i in range(len(offsets)):
+            truth = column[offsets[i] :]
+            for k in range(0, weights.shape[1], GROUP):
+                a, b = column[offsets[indices[i, k]] :], column[offsets[indices[i, k + 1]] :]
+                c, d = column[offsets[indices[i, k + 2]] :], column[offsets[indices[i, k + 3]] :]
+                e, f = column[offsets[indices[i, k + 4]] :], column[offsets[indices[i, k + 5]] :]
+                wa, wb, wc = weights[i, k], weights[i, k + 1], weights[i, k + 2]
+                wd, we, wf = weights[i, k + 3], weights[i, k + 4], weights[i, k + 5]
+                first, last = k == 0, k + GROUP == weights.shape[1]
+                for m in range(n_lanes):
+                    value = wa * a[m] + wb * b[m] + wc * c[m]
+                    value += wd * d[m] + we * e[m] + wf * f[m]
+                    if not first:
+                        value += estimate[m]
+                    if last:
+                        agreement[m] += value * truth[m]
+                        size[m] += value * value
+                    else:
+                        estimate[m] = value
+    return agreement / np.sqrt(size * power)
+
+
+@kernel
+def _kept_skill(states: Array, indices: Array, weights: Array, blocks: Array) -> Array:
+    """A block leaves both as states to estimate and as neighbours of the others."""
+    dim, n = states.shape
+    block_of = np.empty(n, np.int64)
+    for block in range(1, len(blocks)):
+        for i in range(blocks[block - 1], blocks[block]):
+            block_of[i] = block
+    # Entry 0 is the sum over all links from a state to a neighbour.
+    agreement, weight = np.zeros(len(blocks)), np.zeros(len(blocks))
+    estimate, size, power = np.zeros(dim), 0.0, 0.0
+    for i in range(n):
+        for k in range(weights.shape[1]):
+            j, w, product = indices[i, k], weights[i, k], 0.0
+            for d in range(dim):
+                product += states[d, i] * states[d, j]
+                estimate[d] += w * states[d, j]
+            agreement[block_of[i]] += w * product
+            weight[block_of[i]] += w
+            if block_of[j] != block_of[i]:
+                agreement[block_of[j]] += w * product
+                weight[block_of[j]] += w
+            agreement[0] += w * product
+        for d in range(dim):
+            size += estimate[d] ** 2
+            power += states[d, i] ** 2
+            estimate[d] = 0
+    for block in range(1, len(blocks)):
+        agreement[block] = (agreement[0] - agreement[block]) * n / (n - weight[block])
+    return agreement / np.sqrt(size * power)

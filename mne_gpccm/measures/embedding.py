@@ -1,0 +1,160 @@
+"""Choose the dimension and the lag of a delay embedding."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import fft, special, stats
+
+from .._algebra import standardised
+from .._checks import check_choice, plain_signals
+from .._typing import Array
+from .neighbours import nearest
+
+RULES = ("decay", "paper", "mutual_information")
+MAX_DIM = 10
+MAX_LAG = 2000
+N_BINS = 8
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """A chosen embedding, with the curves that led to it.
+
+    Attributes
+    ----------
+    rule : str
+        The rule that was applied.
+    dim, lag : int
+        The choice; the lag is in samples.
+    curves : ndarray, shape (2, n_lags)
+        Each signal's autocorrelation, or its mutual information with its own past in
+        nats, from lag 0 on.
+    false_neighbours : ndarray, shape (2, n_dims)
+        Each signal's share of false nearest neighbours, from dimension 1 on.
+    """
+
+    rule: str
+    dim: int
+    lag: int
+    curves: Array
+    false_neighbours: Array
+
+
+def select_embedding(x: Any, y: Any, *, rule: str = "paper") -> Embedding:
+    """Choose one embedding for two signals.
+
+    Parameters
+    ----------
+    x, y : array-like, shape (n_times,)
+        The signals, which are only z-scored.
+    rule : "paper" | "mutual_information" | "decay"
+        ``"paper"`` takes the first minimum of the mean autocorrelation and the larger
+        of the two false-nearest-neighbour dimensions. ``"mutual_information"`` takes
+        the first minimum of that instead. ``"decay"``, the default of the tests, takes
+        dimension 5 and half the shorter 1/e autocorrelation time.
+
+    Returns
+    -------
+    Embedding
+        Plot it with :func:`mne_gpccm.viz.plot_embedding`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> wave = np.sin(2 * np.pi * np.arange(4000) / 40)
+    >>> select_embedding(wave, wave).lag
+    20
+    """
+    check_choice(rule, "rule", RULES)
+    data = standardised(plain_signals(x=x, y=y))
+    choose = Chooser(dict(enumerate(data)), rule, MAX_LAG)
+    dim, lag = choose(0, 1)
+    curves = np.array([choose.curve(row) for row in (0, 1)])
+    shares = np.array([choose.false_share(row, lag) for row in (0, 1)])
+    return Embedding(rule, dim or 5, lag, curves, shares)
+
+
+class Chooser:
+    """Apply a rule pair by pair, so that a third series never changes a result."""
+
+    def __init__(
+        self, data: Mapping[int, Array], rule: str | tuple[int | None, int], longest: int
+    ) -> None:
+        self.rule, self.longest = rule, longest
+        curve = self_information if rule == "mutual_information" else autocorrelation
+        self.curve = cache(lambda row: curve(data[row]))
+        self.false_share = cache(lambda row, lag: false_neighbours(data[row], lag))
+
+    def __call__(self, seed: int, target: int) -> tuple[int | None, int]:
+        """Return (dimension, lag); None leaves the dimension to the segments' length."""
+        if not isinstance(self.rule, str):
+            return self.rule
+        curves = np.array([self.curve(seed), self.curve(target)])
+        if self.rule == "decay":
+            decay = _first((curves < 1 / np.e).any(axis=0))
+            return None, min(max(decay // 2, 1), self.longest)
+        lag = max(_first(np.diff(curves.mean(axis=0)) >= 0), 1)
+        dims = [_enough(self.false_share(row, lag)) for row in (seed, target)]
+        return max(2, *dims), lag
+
+
+def autocorrelation(x: Array) -> Array:
+    """Return the autocorrelation of a centred series, with gaps counted as zeros."""
+    n_lags = min(len(x) // 4 + 2, MAX_LAG)
+    size = fft.next_fast_len(len(x) + n_lags, real=True)
+    sums = fft.irfft(np.abs(fft.rfft(np.nan_to_num(x), size)) ** 2, size)[:n_lags]
+    return sums / max(sums[0], 1e-300)
+
+
+def self_information(x: Array) -> Array:
+    """Return the mutual information of a series with its own past, by lag.
+
+    Values are shared between neighbouring bins: hard bins make the curve jagged, and a
+    jag would be taken for the first minimum.
+    """
+    good = np.isfinite(x)
+    position = (N_BINS - 1) * (stats.rankdata(x[good]) - 0.5) / good.sum()
+    bins = np.zeros((N_BINS, len(x)))
+    bins[:, good] = np.maximum(1 - np.abs(position - np.arange(N_BINS)[:, None]), 0)
+    n_lags = min(len(x) // 4 + 2, MAX_LAG)
+    size = fft.next_fast_len(len(x) + n_lags, real=True)
+    spectra = fft.rfft(bins, size)
+    joint = np.array([fft.irfft(s.conj() * spectra, size)[:, :n_lags] for s in spectra])
+    joint = np.maximum(joint, 1e-12)
+    joint /= joint.sum(axis=(0, 1))
+    apart = joint.sum(axis=1)[:, None] * joint.sum(axis=0)
+    return special.rel_entr(joint, apart).sum(axis=(0, 1))
+
+
+def false_neighbours(x: Array, lag: int) -> Array:
+    """Return, by dimension, the share of nearest neighbours that one more pulls apart.
+
+    The two criteria are those of Kennel, Brown and Abarbanel (1992), with their
+    thresholds. NaN stands for a dimension that the data are too short for.
+    """
+    shares = np.full(MAX_DIM, np.nan)
+    for dim in range(1, MAX_DIM + 1):
+        times = np.arange(len(x) - dim * lag)
+        states = x[times + lag * np.arange(dim + 1)[:, None]]
+        whole = np.flatnonzero(np.isfinite(states).all(axis=0))[:5000]
+        if len(whole) < 4 * lag + 20:
+            break
+        states = states[:, whole]
+        distances, indices = nearest(states[:-1], times[whole], 1, lag)
+        before, added = distances[:, 0], np.abs(states[-1] - states[-1, indices[:, 0]])
+        false = (added > 10 * before + 1e-9) | (np.hypot(before, added) > 2)
+        shares[dim - 1] = false.mean()
+    return shares
+
+
+def _enough(shares: Array) -> int:
+    """Stop at under 1% false neighbours or, with noise, where they no longer fall."""
+    stalled = ~(np.diff(shares, append=np.nan) < -0.01)
+    return 1 + _first((shares < 0.01) | stalled)
+
+
+def _first(mask: Array) -> int:
+    return int(mask.argmax()) if mask.any() else len(mask)

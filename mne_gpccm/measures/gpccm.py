@@ -1,0 +1,239 @@
+"""Gaussian-process cross mapping between states that occurred together."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._algebra import whitened
+from .._checks import check_integer
+from .._jit import kernel
+from .._typing import Array
+from .base import Measure, Scores
+from .frame import Frame
+from .lanes import determinant, eliminate, joint_products, spread
+from .products import (
+    Fixed,
+    Moving,
+    fix,
+    kept_products,
+    move,
+    moved_products,
+    own_products,
+)
+
+SIGNAL_TO_NOISE = 10.0 ** np.arange(-2.5, 4.1)
+GHOUSE = (
+    "Ghouse, Faes and Valenza (2021). Inferring directionality of coupled dynamical "
+    "systems using Gaussian process priors: Application on neurovascular systems. "
+    "Physical Review E 104, 064208."
+)
+
+
+class _Basis(NamedTuple):
+    vectors: Fixed  # orthonormal, strongest first
+    own: Array  # their products with each other, kept
+    prior: Array  # variance of each vector's weight, by signal-to-noise ratio
+    shrinkage: Array  # prior / (1 + prior)
+    penalty: Array  # exp(Occam's factor), by signal-to-noise ratio
+
+
+class _Target(NamedTuple):
+    states: Moving
+    kept: Array
+    moved: Array
+
+
+@dataclass(frozen=True)
+class GPCCM(Measure):
+    """The default measure, ``method="gpccm"``.
+
+    A sparse Gaussian process maps the effect's state from each moment onward to the
+    cause's state up to that moment. The strength is its gain in log evidence per
+    sample, at the best of seven signal-to-noise ratios.
+
+    Parameters
+    ----------
+    n_inducing : int
+        Inducing states of the squared-exponential kernel.
+    """
+
+    n_inducing: int = 64
+
+    label = "Gaussian-process convergent cross mapping"
+    reference = GHOUSE
+
+    def __post_init__(self) -> None:
+        check_integer(self.n_inducing, "n_inducing", 1, 256)
+
+    def effect(self, x: Array, frame: Frame) -> _Basis:
+        """Find the kernel's eigenvectors over the future states."""
+        vectors, variances = kernel_basis(whitened(frame.future(x)), self.n_inducing)
+        fixed = fix(vectors, frame)
+        n_effective = len(frame.rows) / frame.lag
+        prior = SIGNAL_TO_NOISE[:, None] * n_effective * variances
+        return _Basis(
+            fixed,
+            kept_products(fixed.columns, fixed.columns, frame.blocks),
+            prior,
+            (prior / (1 + prior)).astype(np.float32),
+            np.exp(frame.dim / n_effective * np.log1p(prior).sum(axis=1)),
+        )
+
+    def cause(self, x: Array, frame: Frame) -> _Target:
+        """Take the past states; the determinants whiten them."""
+        states = frame.past(frame.versions(x))[:, None] / np.sqrt(len(frame.rows))
+        kept, moved = own_products(states, frame)
+        ridge = np.float32(1e-3) * np.eye(frame.dim, dtype=np.float32)[..., None]
+        return _Target(move(states, frame), kept + ridge, moved + ridge)
+
+    def score(self, cause: _Target, effect: _Basis, frame: Frame) -> Scores:
+        """Compare the evidence with that of no map at all."""
+        cross = kept_products(cause.states.columns, effect.vectors.columns, frame.blocks)
+        power = frame.dim * frame.lag / len(frame.rows)
+        kept = _kept_gain(cross, cause.kept, *effect[1:], power)
+        cross = moved_products(cause.states, effect.vectors, frame)
+        moved, _ = _best_gain(cross, cause.moved, effect.shrinkage, effect.penalty)
+        return Scores(kept, moved)
+
+
+def kernel_basis(states: Array, n_inducing: int) -> tuple[Array, Array]:
+    """Diagonalise a sparse squared-exponential plus linear kernel over white states.
+
+    Returns
+    -------
+    vectors : ndarray, shape (n_vectors, n_states)
+        Orthonormal eigenvectors of the centred kernel, strongest first.
+    variances : ndarray, shape (n_vectors,)
+        Their eigenvalues per state.
+    """
+    dim, n = states.shape
+    features, inducing = _farthest_points(states, n_inducing)
+    np.exp(features[:-dim], out=features[:-dim])
+    # Nyström's approximation K_nm K_mm⁻¹ K_mn, with the linear kernel beside it
+    among = np.diag(np.r_[np.full(n_inducing, 1e-8), np.full(dim, dim)])
+    among[:-dim, :-dim] += features[:-dim, inducing]
+    root = np.linalg.inv(np.linalg.cholesky(among))
+    features -= features.mean(axis=1, keepdims=True)
+    values, vectors = np.linalg.eigh(root @ (features @ features.T) @ root.T)
+    keep = np.flatnonzero(values > 1e-7 * values[-1])[::-1]
+    rotation = (vectors[:, keep] / np.sqrt(values[keep])).T @ root
+    return rotation @ features, values[keep] / n
+
+
+@kernel
+def _farthest_points(states: Array, n_inducing: int) -> tuple[Array, Array]:
+    """Return the log kernel to each inducing state, then the states; and the picks."""
+    dim, n = states.shape
+    out = np.zeros((n_inducing + dim, n))
+    inducing = np.zeros(n_inducing, np.int64)
+    nearest = np.full(n, -np.inf)
+    pick = 0
+    for k in range(n_inducing):
+        inducing[k], row = pick, out[k]
+        for d in range(dim):
+            centre, scale = states[d, pick], 0.5 / dim
+            for i in range(n):
+                row[i] -= scale * (states[d, i] - centre) ** 2
+        for i in range(n):
+            nearest[i] = row[i] if row[i] > nearest[i] else nearest[i]
+        lowest = np.inf
+        for i in range(n):
+            if nearest[i] < lowest:
+                lowest, pick = nearest[i], i
+    for d in range(dim):
+        for i in range(n):
+            out[n_inducing + d, i] = states[d, i]
+    return out, inducing
+
+
+@kernel
+def _best_gain(
+    cross: Array, total: Array, shrinkage: Array, penalty: Array
+) -> tuple[Array, int]:
+    """Return -½ log(penalty · |total - cross shrinkage cross'| / |total|) at its best.
+
+    Also returns the signal-to-noise ratio that won in the last lane.
+    """
+    dim, n_vectors, n_lanes = cross.shape
+    residual = np.empty((len(penalty), dim, dim, n_lanes), np.float32)
+    before = np.empty((dim, dim, n_lanes), np.float32)
+    products = np.zeros((8, n_lanes), np.float32)
+    weights = np.zeros(8, np.float32)
+    for j in range(dim):
+        for k in range(j + 1):
+            spread(total[j, k], before[j, k])
+            for s in range(len(penalty)):
+                spread(total[j, k], residual[s, j, k])
+            # Eight vectors a pass: their products stay in cache for every ratio.
+            for first in range(0, n_vectors, 8):
+                width = min(8, n_vectors - first)
+                for b in range(width):
+                    left, right = cross[j, first + b], cross[k, first + b]
+                    for m in range(n_lanes):
+                        products[b, m] = left[m] * right[m]
+                for s in range(len(penalty)):
+                    for b in range(8):
+                        weights[b] = shrinkage[s, first + b] if b < width else 0
+                    _subtract_eight(residual[s, j, k], products, weights)
+    eliminate(before, dim)
+    baseline = determinant(before, 0, dim)
+    least, winner = np.full(n_lanes, np.inf), 0
+    for s in range(len(penalty)):
+        eliminate(residual[s], dim)
+        left_over = determinant(residual[s], 0, dim)
+        if left_over[-1] * penalty[s] < least[-1]:
+            winner = s
+        for m in range(n_lanes):
+            least[m] = min(least[m], left_over[m] * penalty[s])
+    for m in range(n_lanes):
+        least[m] = -0.5 * np.log(least[m] / baseline[m])
+    return least, winner
+
+
+@kernel
+def _subtract_eight(sink: Array, rows: Array, weights: Array) -> None:
+    w0, w1, w2, w3 = weights[0], weights[1], weights[2], weights[3]
+    w4, w5, w6, w7 = weights[4], weights[5], weights[6], weights[7]
+    for m in range(len(sink)):
+        low = w0 * rows[0, m] + w1 * rows[1, m] + w2 * rows[2, m] + w3 * rows[3, m]
+        high = w4 * rows[4, m] + w5 * rows[5, m] + w6 * rows[6, m] + w7 * rows[7, m]
+        sink[m] -= low + high
+
+
+@kernel
+def _kept_gain(
+    cross: Array,
+    total: Array,
+    own: Array,
+    prior: Array,
+    shrinkage: Array,
+    penalty: Array,
+    power: float,
+) -> Array:
+    """Return the gain as recorded, then refit without each block at the same ratio."""
+    dim = len(cross)
+    gain, winner = _best_gain(
+        cross[:, :, :1].copy(), total[:, :, :1].copy(), shrinkage, penalty
+    )
+    # Vectors that the prior all but switches off add the same to every block's gain.
+    size = 1
+    while size < prior.shape[1] and prior[winner, size] > 0.01:
+        size += 1
+    joint = joint_products(own, cross[:, :size].transpose(1, 0, 2).copy(), total)
+    for b in range(size):
+        for m in range(joint.shape[2]):
+            joint[b, b, m] += 1 / prior[winner, b]
+    eliminate(joint, size + dim)
+    before = total.copy()
+    eliminate(before, dim)
+    baseline, left_over = determinant(before, 0, dim), determinant(joint, size, size + dim)
+    out = np.empty(len(baseline))
+    for m in range(len(out)):
+        occam = 1.0
+        for b in range(size):
+            occam *= joint[b, b, m] / joint[b, b, 0]
+        out[m] = -0.5 * (np.log(left_over[m] / baseline[m]) + power * np.log(occam))
+    for m in range(len(out) - 1, -1, -1):
+        out[m] += gain[0] - out[0]
+    return out

@@ -1,0 +1,175 @@
+"""Nearest neighbours, without those that are merely near in time.
+
+A k-d tree whose leaves have a fixed width, so that a leaf is a few vector instructions.
+"""
+
+import numpy as np
+
+from .._jit import kernel
+from .._typing import Array
+
+LEAF = 32
+
+
+def nearest(
+    points: Array,
+    times: Array,
+    k: int,
+    theiler: int,
+    *,
+    library: Array | None = None,
+    chebyshev: bool = False,
+) -> tuple[Array, Array]:
+    """Find each point's k nearest among those more than ``theiler`` away in time.
+
+    Parameters
+    ----------
+    points : ndarray, shape (dim, n_points)
+        The states.
+    times : ndarray of int, shape (n_points,)
+        When each occurred.
+    k, theiler : int
+        How many to find, and the exclusion radius.
+    library : ndarray of int | None
+        The points that may serve as neighbours; all by default.
+    chebyshev : bool
+        Use the largest difference of a coordinate instead of the Euclidean distance.
+
+    Returns
+    -------
+    distances, indices : ndarray, shape (n_points, k)
+        Nearest first.
+    """
+    points = np.ascontiguousarray(points, float)
+    order = np.arange(len(times)) if library is None else np.array(library)
+    tree = _build(points, order)
+    distances, indices = _search(points, times, order, *tree, k, theiler, chebyshev)
+    if np.isinf(distances[:, -1]).any():
+        raise ValueError(
+            f"Some states have fewer than {k} neighbours more than {theiler} samples "
+            "away. Use more data, fewer neighbours or a smaller exclusion radius."
+        )
+    return (distances if chebyshev else np.sqrt(distances)), indices
+
+
+def simplex_weights(distances: Array) -> Array:
+    """Weigh neighbours as in Ghouse et al., Eq. 3 and 4; exact matches share it all."""
+    weights = np.exp(-distances / np.maximum(distances[:, :1], 1e-9))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+@kernel
+def _build(points: Array, order: Array) -> tuple[Array, Array, Array]:
+    """Sort ``order`` into leaves. A node is (first leaf, last leaf + 1, first child)."""
+    dim, n_leaves = len(points), -(-len(order) // LEAF)
+    nodes = np.zeros((2 * n_leaves - 1, 3), np.int64)
+    boxes = np.empty((len(nodes), dim, 2))
+    leaves = np.full((n_leaves, dim, LEAF), np.inf)
+    nodes[0, 1], used = n_leaves, 1
+    for node in range(len(nodes)):
+        first, last = nodes[node, 0], nodes[node, 1]
+        members = order[first * LEAF : last * LEAF]
+        widest, width = 0, -1.0
+        for d in range(dim):
+            low, high = np.inf, -np.inf
+            for i in members:
+                low, high = min(low, points[d, i]), max(high, points[d, i])
+            boxes[node, d, 0], boxes[node, d, 1] = low, high
+            if high - low > width:
+                widest, width = d, high - low
+        if last - first == 1:
+            for d in range(dim):
+                for slot in range(len(members)):
+                    leaves[first, d, slot] = points[d, members[slot]]
+            continue
+        middle = (first + last) // 2
+        _partition(points[widest], members, (middle - first) * LEAF)
+        nodes[node, 2] = used
+        nodes[used, 0], nodes[used, 1] = first, middle
+        nodes[used + 1, 0], nodes[used + 1, 1] = middle, last
+        used += 2
+    return nodes, boxes, leaves
+
+
+@kernel
+def _partition(values: Array, members: Array, rank: int) -> None:
+    """Put the ``rank`` members with the lowest values first (Hoare's selection)."""
+    low, high = 0, len(members) - 1
+    while low < high:
+        pivot, i, j = values[members[rank]], low, high
+        while i <= j:
+            while values[members[i]] < pivot:
+                i += 1
+            while values[members[j]] > pivot:
+                j -= 1
+            if i <= j:
+                members[i], members[j] = members[j], members[i]
+                i, j = i + 1, j - 1
+        if j < rank:
+            low = i
+        if rank < i:
+            high = j
+
+
+@kernel
+def _search(
+    points: Array,
+    times: Array,
+    order: Array,
+    nodes: Array,
+    boxes: Array,
+    leaves: Array,
+    k: int,
+    theiler: int,
+    chebyshev: bool,
+) -> tuple[Array, Array]:
+    """Return squared Euclidean or Chebyshev distances, and indices."""
+    dim, n = points.shape
+    best, found = np.full((n, k), np.inf), np.zeros((n, k), np.int64)
+    stack, bounds = np.empty(64, np.int64), np.empty(64)
+    lengths, hits = np.empty(LEAF), np.empty(LEAF + 1, np.uint64)
+    for query in range(n):
+        stack[0], bounds[0], depth, worst = 0, 0.0, 1, np.inf
+        while depth:
+            depth -= 1
+            if bounds[depth] >= worst:
+                continue
+            leaf, child = nodes[stack[depth], 0], nodes[stack[depth], 2]
+            if child:
+                left = right = 0.0
+                for d in range(dim):
+                    value = points[d, query]
+                    a = max(boxes[child, d, 0] - value, value - boxes[child, d, 1], 0.0)
+                    b = boxes[child + 1, d, 0] - value
+                    b = max(b, value - boxes[child + 1, d, 1], 0.0)
+                    left = max(left, a) if chebyshev else left + a * a
+                    right = max(right, b) if chebyshev else right + b * b
+                swap = right < left
+                stack[depth], bounds[depth] = child + 1 - swap, max(left, right)
+                stack[depth + 1], bounds[depth + 1] = child + swap, min(left, right)
+                depth += 2
+                continue
+            for slot in range(LEAF):
+                lengths[slot] = 0.0
+            for d in range(dim):
+                value = points[d, query]
+                for slot in range(LEAF):
+                    gap = abs(leaves[leaf, d, slot] - value)
+                    larger = gap if gap > lengths[slot] else lengths[slot]
+                    lengths[slot] = larger if chebyshev else lengths[slot] + gap * gap
+            n_hits = np.uint64(0)
+            for slot in range(LEAF):
+                hits[n_hits] = slot
+                n_hits += np.uint64(lengths[slot] < worst)
+            for h in range(n_hits):
+                length, index = lengths[hits[h]], order[leaf * LEAF + np.int64(hits[h])]
+                if length >= worst or abs(times[index] - times[query]) <= theiler:
+                    continue
+                at = k - 1
+                while at and best[query, at - 1] > length:
+                    best[query, at] = best[query, at - 1]
+                    found[query, at] = found[query, at - 1]
+                    at -= 1
+                best[query, at], found[query, at] = length, index
+                worst = best[query, k - 1]
+    return best, found

@@ -1,0 +1,1 @@
+"""From MNE recordings to series on one clock."""

@@ -1,0 +1,82 @@
+"""Events, bad spans and joins of a Raw, in seconds from its first sample."""
+
+from typing import NamedTuple
+
+import mne
+import numpy as np
+
+from .._typing import Array
+from ..series import covered
+
+MAX_STIM_EVENTS = 20_000
+
+
+class Events(NamedTuple):
+    """Events in order of onset."""
+
+    onsets: Array
+    durations: Array
+    names: Array
+
+    def pick(self, which: Array) -> "Events":
+        """Keep some of them."""
+        return Events(*(field[which] for field in self))
+
+    @staticmethod
+    def joined(parts: "list[Events]") -> "Events":
+        """Merge lists of events."""
+        onsets, durations, names = (np.concatenate(field) for field in zip(*parts))
+        return Events(onsets, durations, names).pick(np.argsort(onsets, kind="stable"))
+
+
+def read_events(raw: mne.io.BaseRaw) -> Events:
+    """Collect annotations that mark no bad span or join, and stim channels' pulses."""
+    marks = _annotations(raw)
+    events = marks.pick(~_starts(marks.names, "bad", "edge", "new segment"))
+    for pick in mne.pick_types(raw.info, stim=True, exclude="bads"):
+        codes = np.nan_to_num(raw.get_data([pick])[0])
+        rises = 1 + np.flatnonzero((codes[1:] != codes[:-1]) & (codes[1:] > 0))
+        if len(rises) > MAX_STIM_EVENTS:  # an analogue line, not a list of events
+            continue
+        names = np.array([f"{code:g}" for code in codes[rises]], object)
+        pulses = Events(rises / raw.info["sfreq"], np.zeros(len(rises)), names)
+        # A reader may give one trigger both as an annotation and as a pulse.
+        gaps = np.abs(nearest_in(events.onsets, pulses.onsets)[1])
+        events = Events.joined([events, pulses.pick(gaps > 1.5 / raw.info["sfreq"])])
+    return events
+
+
+def bad_samples(raw: mne.io.BaseRaw) -> Array:
+    """Mark every sample that a BAD annotation touches."""
+    marks = _annotations(raw)
+    marks = marks.pick(_starts(marks.names, "bad") & (marks.names != "BAD boundary"))
+    first = np.floor(marks.onsets * raw.info["sfreq"] + 0.01)
+    last = np.ceil((marks.onsets + marks.durations) * raw.info["sfreq"] - 0.01)
+    return covered(np.c_[first, last + 1], raw.n_times)
+
+
+def join_edges(raw: mne.io.BaseRaw) -> Array:
+    """Return the first sample of each piece that was recorded in one go, then the end."""
+    marks = _annotations(raw)
+    joins = _starts(marks.names, "edge", "bad boundary", "new segment", "boundary")
+    samples = np.round(marks.onsets[joins] * raw.info["sfreq"]).astype(int)
+    inside = samples[(samples > 1) & (samples < raw.n_times - 1)]
+    return np.unique(np.r_[0, inside, raw.n_times])
+
+
+def nearest_in(ordered: Array, times: Array) -> tuple[Array, Array]:
+    """For each time, find the nearest of the ordered times, and that minus it."""
+    if not len(ordered):
+        return np.zeros(len(times), int), np.full(len(times), np.inf)
+    index = np.searchsorted((ordered[1:] + ordered[:-1]) / 2, times)
+    return index, ordered[index] - times
+
+
+def _annotations(raw: mne.io.BaseRaw) -> Events:
+    marks = raw.annotations
+    names = np.array([str(name) for name in marks.description], object)
+    return Events(marks.onset - raw.first_time, np.nan_to_num(marks.duration), names)
+
+
+def _starts(names: Array, *prefixes: str) -> Array:
+    return np.array([name.lower().startswith(prefixes) for name in names], bool)

@@ -1,0 +1,130 @@
+"""Options for deriving series, and the frequency bands."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .._checks import check_choice, check_integer, check_pair, check_positive
+
+Bands = dict[str, tuple[float, float]]
+BANDS: Bands = {
+    "delta": (1.0, 4.0),
+    "theta": (4.0, 8.0),
+    "alpha": (8.0, 14.0),
+    "beta": (15.0, 32.0),
+    "gamma": (32.0, 50.0),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preprocessing:
+    """How band power and haemoglobin series are derived.
+
+    Parameters
+    ----------
+    sfreq : float
+        Rate of the common clock, in Hz.
+    power_window : float
+        Length of the centred windows of band power, in s.
+    log_power : bool
+        Whether a seed is the logarithm of the power.
+    nirs_band : tuple
+        Edges in Hz of the zero-phase, sixth-order Butterworth filter of the fNIRS; the
+        lower may be None. The cardiac band is ``(0.8, 2.0)``, and needs ``sfreq=10``.
+    chromophores : tuple of str
+        Targets, of ``"hbo"``, ``"hbr"`` and their total, ``"hbt"``.
+    mask_movement : bool
+        Whether to find and leave out head movements, and re-level baseline steps.
+    min_scalp_coupling : float | None
+        Optical channels with a lower scalp coupling index, and no clear pulse at either
+        wavelength, are not tested. Haemoglobin input is not judged.
+    short_distance : float
+        Channels up to this long, in m, see the scalp and are not targets.
+    regress_short : bool
+        Whether to regress the short channels out of both signals.
+    confounds : tuple of str
+        Channels of either recording, of any type, to regress out of both signals.
+    confound_lag : float
+        How far, in s, a confound may lead or lag.
+    clean_eeg : bool
+        Whether to filter, clean by ICA and interpolate the EEG as Ghouse et al. did.
+    wavelet_filter : bool
+        Whether to apply their wavelet motion filter to the haemoglobin.
+
+    Examples
+    --------
+    >>> from dataclasses import replace
+    >>> replace(PAPER_PREPROCESSING, nirs_band=(0.8, 2.0)).sfreq
+    10.0
+    """
+
+    sfreq: float = 2.0
+    power_window: float = 2.0
+    log_power: bool = True
+    nirs_band: tuple[float | None, float] = (None, 0.6)
+    chromophores: tuple[str, ...] = ("hbo", "hbr")
+    mask_movement: bool = True
+    min_scalp_coupling: float | None = 0.5
+    short_distance: float = 0.0125
+    regress_short: bool = True
+    confounds: tuple[str, ...] = ()
+    confound_lag: float = 12.0
+    clean_eeg: bool = False
+    wavelet_filter: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("sfreq", "power_window", "short_distance", "confound_lag"):
+            check_positive(getattr(self, name), name)
+        for name in ("chromophores", "confounds"):
+            value = getattr(self, name)
+            names = (value,) if isinstance(value, str) else tuple(dict.fromkeys(value))
+            object.__setattr__(self, name, names)
+        check_integer(len(self.chromophores), "The number of chromophores", 1)
+        for chromophore in self.chromophores:
+            check_choice(chromophore, "chromophore", ("hbo", "hbr", "hbt"))
+        low, high = check_pair(self.nirs_band, "nirs_band", "(low or None, high) in Hz")
+        check_positive(high - (low or 0), "The width of nirs_band")
+        if 2 * high >= self.sfreq:
+            raise ValueError(
+                f"A clock of {self.sfreq:g} Hz cannot carry fNIRS up to {high:g} Hz. "
+                f"Raise sfreq above {2 * high:g}, or lower nirs_band."
+            )
+
+
+PAPER_PREPROCESSING = Preprocessing(
+    sfreq=10.0,
+    power_window=5.0,
+    log_power=False,
+    mask_movement=False,
+    min_scalp_coupling=None,
+    regress_short=False,
+    clean_eeg=True,
+    wavelet_filter=True,
+)
+"""The recipe of Ghouse et al. (2021), Section II D 2."""
+
+
+def resolve_bands(bands: Mapping | None, highpass: float, lowpass: float) -> Bands:
+    """Clip the default bands to what the EEG holds; refuse others that lie beyond it."""
+    held = f"the EEG holds {highpass:g} to {lowpass:g} Hz (its filters, or Nyquist)"
+    if bands is None:
+        clipped = {
+            name: (max(low, highpass), min(high, lowpass))
+            for name, (low, high) in BANDS.items()
+            if min(high, lowpass) - max(low, highpass) >= (high - low) / 2
+        }
+        if not clipped:
+            raise ValueError(f"No default band fits: {held}. Pass bands= within that.")
+        return clipped
+    if not isinstance(bands, Mapping) or not bands:
+        raise TypeError(f"bands must be {{name: (low, high)}} in Hz, got {bands!r}.")
+    for name, edges in bands.items():
+        low, high = check_pair(edges, f"Band {name!r}", "(low, high) in Hz")
+        if not 0 <= low < high:
+            raise ValueError(f"Band {name!r} needs 0 <= low < high, got {edges}.")
+        # Rates pass through single precision in FIF files.
+        if high > lowpass * (1 + 1e-6) or high <= highpass:
+            raise ValueError(
+                f"Band {name!r} is {low:g} to {high:g} Hz, but {held}. Narrow the band, "
+                "or use data with a higher rate and low-pass."
+            )
+    return {str(name): (float(low), float(high)) for name, (low, high) in bands.items()}

@@ -1,0 +1,173 @@
+"""Regress event-locked responses and confounds out of series.
+
+Both are common causes that reach two signals at different delays, which is a direction.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+
+from .._algebra import slow_cosines, standardised
+from .._checks import check_choice
+from .._typing import Array
+from ..series import Series, bridged, by_gaps, slices
+from .events import Events
+
+MIN_REPEATS = 3
+MAX_REGRESSORS = 400
+MAX_COMPONENTS = 4
+LEAD, TAIL, LONGEST = 3.0, 30.0, 90.0  # s
+
+
+def event_names(events: Events) -> list[str]:
+    """List every name that an event goes by; events are named by tuples."""
+    return sorted({name for names in events.names for name in names})
+
+
+def task_events(events: Events, task: Any) -> Events:
+    """Keep the events that ``task`` asks for."""
+    if isinstance(task, str) and task == "auto":
+        return events
+    wanted = [] if task is None else [task] if isinstance(task, str) else task
+    if not isinstance(wanted, Collection):
+        raise TypeError(f'task must be "auto", None or event names, got {task!r}.')
+    for name in wanted:
+        check_choice(name, "task event", event_names(events))
+    return events.pick(np.array([not set(n).isdisjoint(wanted) for n in events.names], bool))
+
+
+def task_design(series: Series, events: Events, spacing: float) -> Array:
+    """Give each repeated kind of event a response of free shape, knots ``spacing`` apart."""
+    to_next = np.diff(events.onsets, append=np.inf)
+    responses: list[tuple[Array, float]] = []
+    rows = [np.empty((0, len(series.times)))]
+    for kind in _kinds(list(events.names)):
+        own = np.array([name in kind for name in events.names], bool)
+        if own.sum() < MIN_REPEATS:
+            continue
+        onsets, durations, _ = events.pick(own)
+        if np.ptp(durations) > spacing or durations.max() > TAIL:
+            responses += [(onsets, TAIL), (onsets + durations, TAIL)]
+            begun, ended = (np.sort(t).searchsorted(series.times) for t in (onsets, onsets + durations))
+            rows.append([begun - ended])
+        else:
+            # A marker without a duration may begin a task of any length.
+            pause = min(np.median(to_next[own][:-1]), LONGEST)
+            responses.append((onsets, max(durations.max() + TAIL, pause)))
+    budget = min(MAX_REGRESSORS, len(series.times) / series.sfreq / spacing / 4)
+    needed = sum(length + LEAD for _, length in responses)
+    if needed > budget * spacing and len(responses) > 2:
+        # Too many kinds for fine shapes: they share one, and differ coarsely.
+        budget /= 2
+        fine = max(spacing, (TAIL + LEAD) / budget)
+        rows.append(_tents(series.times, events.onsets, TAIL, fine))
+    spacing = max(spacing, needed / budget)
+    rows += [_tents(series.times, *response, spacing) for response in responses]
+    return np.vstack(rows)
+
+
+def short_components(short: Array, runs: Array) -> Array:
+    """Reduce short channels to what they share, which is what reaches the long ones."""
+    short = standardised(_detrended(short, runs))
+    if not len(short):
+        return short
+    values, vectors = np.linalg.eigh(short @ short.T / short.shape[1])
+    count = np.clip(np.sum(values > 1), min(2, np.sum(values > 1e-6)), MAX_COMPONENTS)
+    return vectors[:, ::-1][:, :count].T @ short
+
+
+def confound_design(series: Series, confounds: Array, reach: float) -> Array:
+    """Lag confounds both ways, within segments, as finely as the data can bear."""
+    n = len(series.times)
+    if not len(confounds):
+        return np.empty((0, n))
+    budget = min(MAX_REGRESSORS, n / series.sfreq / 6) / len(confounds)
+    each_way = int(np.clip(budget // 2, 1, np.ceil(reach)))
+    lags = np.unique(np.round(np.linspace(-reach, reach, 2 * each_way + 1) * series.sfreq))
+    lengths = np.diff(series.edges)
+    first, last = series.edges[:-1].repeat(lengths), series.edges[1:].repeat(lengths) - 1
+    index = np.clip(np.arange(n) - lags.astype(int)[:, None], first, last)
+    return _detrended(confounds, series.runs)[:, index].reshape(-1, n)
+
+
+def regress_out(series: Series, design: Array, resolution: float) -> Series:
+    """Subtract the design's part of a fit that allows for drift too.
+
+    ``resolution`` is the time in s that counts as one degree of freedom.
+    """
+    design = design[np.ptp(design, axis=1) > 0]
+    if not len(design):
+        return series
+    design = standardised(design)
+    drift = [slow_cosines(length) for length in np.diff(series.runs)]
+    full = np.vstack([design, linalg.block_diag(*drift)])
+    gram = full @ full.T + 1e-6 * full.shape[1] * np.eye(len(full))
+    data = series.data.copy()
+    for rows, good in by_gaps(data):
+        absent = full[:, ~good]
+        values = np.where(good, data[rows] - data[rows][:, good].mean(axis=1)[:, None], 0)
+        weights = np.linalg.solve(gram - absent @ absent.T, full @ values.T)
+        data[rows] -= weights[: len(design)].T @ design
+    used = len(design) * resolution * series.sfreq / data.shape[1]
+    return replace(series, data=data, leverage=min(series.leverage + used, 0.75))
+
+
+def subtract_evoked(series: Series, names: Array, wanted: Collection) -> Series:
+    """Subtract the wanted conditions' mean responses; ``names`` is by epoch."""
+    epochs = _by_epoch(series).copy()
+    n_means = 0
+    for kind in _kinds([name for name in names if name in wanted]):
+        own = np.array([name in kind for name in names], bool)
+        if own.sum() >= MIN_REPEATS:
+            seen = np.isfinite(epochs[:, own]).sum(axis=1, keepdims=True)
+            total = np.nansum(epochs[:, own], axis=1, keepdims=True)
+            epochs[:, own] -= total / np.where(seen > 1, seen, np.nan)
+            n_means += 1
+    data = epochs.reshape(series.data.shape)
+    return replace(series, data=data, leverage=series.leverage + n_means / len(names))
+
+
+def subtract_levels(series: Series) -> Series:
+    """Centre each epoch.
+
+    A baseline taken from an epoch's start carries that time into all later ones, which
+    is a direction. It cannot be undone, but centring leaves no trace of it.
+    """
+    epochs = _by_epoch(series)
+    seen = np.maximum(np.isfinite(epochs).sum(axis=2, keepdims=True), 1)
+    epochs = epochs - np.nansum(epochs, axis=2, keepdims=True) / seen
+    return replace(series, data=epochs.reshape(series.data.shape))
+
+
+def _kinds(names: list) -> list[set]:
+    """Give each repeated name a response of its own, and pool the rare ones."""
+    counts = Counter(names)
+    rare = {name for name, count in counts.items() if count < MIN_REPEATS}
+    return [*({name} for name in counts if name not in rare), rare]
+
+
+def _by_epoch(series: Series) -> Array:
+    return series.data.reshape(len(series.data), len(series.edges) - 1, series.edges[1])
+
+
+def _tents(times: Array, onsets: Array, length: float, spacing: float) -> Array:
+    n_knots = int(np.ceil((length + LEAD) / spacing)) + 1
+    design = np.zeros((n_knots + 1, len(times)))
+    for onset in onsets - LEAD:
+        inside = np.arange(*times.searchsorted([onset, onset + (n_knots - 1) * spacing]))
+        knot, part = np.divmod((times[inside] - onset) / spacing, 1)
+        design[knot.astype(int), inside] += 1 - part
+        design[knot.astype(int) + 1, inside] += part
+    return design[1:-2]  # a response starts and ends at zero
+
+
+def _detrended(data: Array, runs: Array) -> Array:
+    data = bridged(data)
+    for run in slices(runs):
+        drift = slow_cosines(run.stop - run.start)
+        data[:, run] -= (data[:, run] @ drift.T / np.sum(drift**2, axis=1)) @ drift
+    return data
