@@ -29,7 +29,11 @@ def orthonormal(design: Array, tolerance: float = 1e-4) -> Array:
     return (vectors[:, keep] / np.sqrt(values[keep])).T @ design
 
 
-def slow_cosines(n_times: int) -> Array:
-    """Return a constant and the 12 slowest cosines, or fewer for a short run."""
-    orders = np.arange(1 + min(12, n_times // 26))
+def slow_cosines(n_times: int, lag: float) -> Array:
+    """Return a constant and the cosines that count as drift: 12, or one per 25 lags.
+
+    More would reach into the time scales under test, where their ringing makes a shared
+    source look directed.
+    """
+    orders = np.arange(1 + np.clip(round(n_times / (25 * lag)), 1, 12))
     return np.cos(np.outer(orders, np.pi * (np.arange(n_times) + 0.5) / n_times))

@@ -8,19 +8,15 @@ from .._typing import Array
 from ..series import Series, by_gaps, slices
 
 
-def normal_scores(series: Series, rows: Array) -> Array:
-    """Remove each run's drift, and replace values by the normal scores of their ranks."""
-    data = _steady(series.data[rows], series.runs)
+def conditioned(series: Series, rows: Array, lag: int) -> Array:
+    """Remove each run's drift, take normal scores, and smooth. Gaps stay NaN."""
+    data = series.data[rows]
+    scores = _steady(data, series.runs, lag)
     for run in slices(series.runs):
-        part = data[:, run]
-        for members, good in by_gaps(part):
-            values, n = part[members][:, good], good.sum()
-            scores = standardised(special.ndtri(np.arange(1, n + 1) / (n + 1)))
-            np.put_along_axis(values, values.argsort(axis=1), scores, axis=1)
-            # Ranks would blow up the traces that drift removal leaves between ties.
-            fine = ~_coarse(series.data[rows[members], run][:, good])
-            part[np.ix_(members[fine], good)] = values[fine]
-    return data
+        _rank(scores[:, run], data[:, run])
+    if lag == 1:
+        return scores
+    return _steady(_smoothed(scores, series.edges, lag), series.runs, lag)
 
 
 def z_scores(series: Series, rows: Array) -> Array:
@@ -33,20 +29,27 @@ def z_scores(series: Series, rows: Array) -> Array:
     return data
 
 
-def smoothed(data: Array, lag: int, series: Series) -> Array:
-    """Smooth within segments, so that a comb of samples cannot step over a delay."""
-    if lag == 1:
-        return data
-    good = np.isfinite(data)
-    out = np.where(good, data, 0)
-    for segment in slices(series.edges):
-        values, weights = (
-            ndimage.gaussian_filter1d(part[:, segment], 0.4 * lag, output=float)
-            for part in (out, good[:1] if (good == good[0]).all() else good)
-        )
-        out[:, segment] = values / np.maximum(weights, 1e-12)
-    out[~good] = np.nan
-    return _steady(out, series.runs)
+def _steady(data: Array, runs: Array, lag: int) -> Array:
+    out = np.full(data.shape, np.nan)
+    for run in slices(runs):
+        cosines = slow_cosines(run.stop - run.start, lag)
+        for members, good in by_gaps(data[:, run]):
+            values = standardised(data[members, run].compress(good, axis=1))
+            drift = orthonormal(cosines[:, good], 1e-2)
+            values -= values @ drift.T @ drift
+            out[:, run][np.ix_(members, good)] = standardised(values)
+    return out
+
+
+def _rank(steady: Array, recorded: Array) -> None:
+    """Replace values by the normal scores of their ranks, which blunts spikes."""
+    for members, good in by_gaps(steady):
+        # Ranks would blow up the traces that drift removal leaves between ties.
+        members = members[~_coarse(recorded[members].compress(good, axis=1))]
+        values, n = steady[members].compress(good, axis=1), good.sum()
+        scores = standardised(special.ndtri(np.arange(1, n + 1) / (n + 1)))
+        np.put_along_axis(values, values.argsort(axis=1), scores, axis=1)
+        steady[np.ix_(members, good)] = values
 
 
 def _coarse(values: Array) -> Array:
@@ -55,13 +58,16 @@ def _coarse(values: Array) -> Array:
     return (ordered[:, fifth:] == ordered[:, :-fifth]).any(axis=1)
 
 
-def _steady(data: Array, runs: Array) -> Array:
-    out = np.full(data.shape, np.nan)
-    for run in slices(runs):
-        cosines = slow_cosines(run.stop - run.start)
-        for members, good in by_gaps(data[:, run]):
-            values = standardised(data[members, run][:, good])
-            drift = orthonormal(cosines[:, good], 1e-2)
-            values -= values @ drift.T @ drift
-            out[:, run][np.ix_(members, good)] = standardised(values)
+def _smoothed(data: Array, edges: Array, lag: int) -> Array:
+    """Smooth within segments, so that a comb of samples cannot step over a delay."""
+    good = np.isfinite(data)
+    out = np.where(good, data, 0)
+    masks = good[:1] if (good == good[0]).all() else good
+    for segment in slices(edges):
+        values, weights = (
+            ndimage.gaussian_filter1d(part[:, segment], 0.4 * lag, output=float)
+            for part in (out, masks)
+        )
+        out[:, segment] = values / np.maximum(weights, 1e-12)
+    out[~good] = np.nan
     return out

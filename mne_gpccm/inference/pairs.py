@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from .._threads import serial_blas
+from .._threads import serial_blas, thread_map
 from .._typing import Array
 from ..measures.base import Measure
 from ..measures.embedding import Chooser
 from ..series import Series
-from .conditioning import normal_scores, smoothed, z_scores
+from .conditioning import conditioned, z_scores
 from .direction import (
     Figures,
     centred,
@@ -73,13 +74,10 @@ def run_tests(series: Series, pairs: Array, windows: list[Series], plan: Plan) -
     if plan.keep_null:
         figures["null"] = np.full((*shape, plan.n_surrogates), np.nan, np.float32)
     faults: dict[str, int] = defaultdict(int)
-    rows = np.unique(pairs)
     with serial_blas():
-        prepare = normal_scores if plan.measure.tested else z_scores
-        data = dict(zip(rows.tolist(), prepare(series, rows)))
-        groups = list(_groups(data, pairs.tolist(), windows, plan, faults))
+        groups = list(_groups(series, pairs.tolist(), windows, plan, faults))
     for chunk in _chunks(groups, LANES_AT_ONCE // plan.n_surrogates + 1):
-        for group, found in zip(chunk, _test(chunk, data, pairs, series, plan)):
+        for group, found in zip(chunk, _test(chunk, pairs, series, plan)):
             frame, at = group.layout.frame, (group.members, group.window)
             found |= {"dim": frame.dim, "lag": frame.lag / series.sfreq}
             found["n_states"] = len(frame.rows)
@@ -91,18 +89,21 @@ def run_tests(series: Series, pairs: Array, windows: list[Series], plan: Plan) -
 
 
 def _groups(
-    data: dict[int, Array],
+    series: Series,
     pairs: list[list[int]],
     windows: list[Series],
     plan: Plan,
     faults: dict[str, int],
 ) -> Iterator[_Group]:
     """Gather the pairs that have one embedding and the same usable samples."""
-    series = windows[0]
-    choose = Chooser(data, plan.embedding, max(map(longest_lag, windows)))
-    good = {row: np.isfinite(x) for row, x in data.items()}
+    choose = Chooser(
+        cache(lambda row: _prepared(series, np.array([row]), 1, plan)[0]),
+        plan.embedding,
+        max(map(longest_lag, windows)),
+    )
+    good = np.isfinite(series.data)
     patterns: dict[bytes, int] = {}
-    gaps = {row: patterns.setdefault(g.tobytes(), row) for row, g in good.items()}
+    gaps = [patterns.setdefault(mask.tobytes(), row) for row, mask in enumerate(good)]
     alike = defaultdict(list)
     for k, (seed, target) in enumerate(pairs):
         if dead := [row for row in (seed, target) if row in series.faults]:
@@ -111,7 +112,7 @@ def _groups(
             alike[choose(seed, target), frozenset((gaps[seed], gaps[target]))].append(k)
     for w, window in enumerate(windows):
         for ((dim, lag), rows), members in alike.items():
-            usable = np.logical_and.reduce([good[row] for row in rows])
+            usable = good[list(rows)].all(axis=0)
             try:
                 layout = lay_out(window, usable, dim, lag, tested=plan.measure.tested)
             except TooShortError as error:
@@ -136,10 +137,10 @@ def _chunks(groups: list[_Group], size: int) -> Iterator[list[_Group]]:
 
 
 def _test(
-    groups: list[_Group], data: dict[int, Array], pairs: Array, series: Series, plan: Plan
+    groups: list[_Group], pairs: Array, series: Series, plan: Plan
 ) -> list[Figures]:
     measure, count, seed = plan.measure, plan.n_surrogates, plan.seed
-    ready = _ready(groups, data, pairs, series, measure.tested)
+    ready = _ready(groups, pairs, series, plan)
 
     def scores(null: str) -> list:
         batches = [
@@ -166,15 +167,26 @@ def _test(
 
 
 def _ready(
-    groups: list[_Group], data: dict[int, Array], pairs: Array, series: Series, smooth: bool
+    groups: list[_Group], pairs: Array, series: Series, plan: Plan
 ) -> dict[int, dict[int, Array]]:
-    """Smooth each series once for each lag at which it is used."""
+    """Condition each series once for each lag at which it is used."""
     used = defaultdict(set)
     for group in groups:
         used[group.layout.frame.lag].update(pairs[group.members].ravel().tolist())
-    ready = {}
-    with serial_blas():
-        for lag, rows in used.items():
-            block = smoothed(np.array([data[r] for r in rows]), lag if smooth else 1, series)
-            ready[lag] = dict(zip(rows, np.nan_to_num(block, copy=False)))
+    tasks = [
+        (part, lag)
+        for lag, rows in used.items()
+        for part in np.array_split(
+            sorted(rows), min(len(rows), len(rows) * len(series.times) // 2**16 + 1)
+        )
+    ]
+    done = thread_map(lambda task: _prepared(series, task[0], task[1], plan), tasks, plan.n_jobs, "Conditioning")
+    ready: dict[int, dict[int, Array]] = defaultdict(dict)
+    for (rows, lag), block in zip(tasks, done):
+        block[np.isnan(block)] = 0
+        ready[lag].update(zip(rows.tolist(), block))
     return ready
+
+
+def _prepared(series: Series, rows: Array, lag: int, plan: Plan) -> Array:
+    return conditioned(series, rows, lag) if plan.measure.tested else z_scores(series, rows)

@@ -80,27 +80,37 @@ def _moved_skill(
     n_lanes = len(power)
     estimate = np.zeros(n_lanes, np.float32)
     agreement, size = np.zeros(n_lanes, np.float32), np.zeros(n_lanes, np.float32)
-    for column in table:
+    last = weights.shape[1] - GROUP
+    for j in range(len(table)):
+        x = table[j]
         for i in range(len(offsets)):
-            truth = column[offsets[i] :]
-            for k in range(0, weights.shape[1], GROUP):
-                a, b = column[offsets[indices[i, k]] :], column[offsets[indices[i, k + 1]] :]
-                c, d = column[offsets[indices[i, k + 2]] :], column[offsets[indices[i, k + 3]] :]
-                e, f = column[offsets[indices[i, k + 4]] :], column[offsets[indices[i, k + 5]] :]
-                wa, wb, wc = weights[i, k], weights[i, k + 1], weights[i, k + 2]
-                wd, we, wf = weights[i, k + 3], weights[i, k + 4], weights[i, k + 5]
-                first, last = k == 0, k + GROUP == weights.shape[1]
-                for m in range(n_lanes):
-                    value = wa * a[m] + wb * b[m] + wc * c[m]
-                    value += wd * d[m] + we * e[m] + wf * f[m]
-                    if not first:
-                        value += estimate[m]
-                    if last:
-                        agreement[m] += value * truth[m]
-                        size[m] += value * value
-                    else:
-                        estimate[m] = value
+            for k in range(0, last, GROUP):
+                at, w = _group(offsets, indices[i], weights[i], k)
+                for m in range(np.uint64(n_lanes)):
+                    estimate[m] += _weighted(x, at, w, m)
+            truth = x[offsets[i] :]
+            at, w = _group(offsets, indices[i], weights[i], last)
+            for m in range(np.uint64(n_lanes)):
+                value = _weighted(x, at, w, m) + estimate[m]
+                agreement[m] += value * truth[m]
+                size[m] += value * value
+            for m in range(n_lanes if last else 0):
+                estimate[m] = 0
     return agreement / np.sqrt(size * power)
+
+
+@kernel
+def _group(offsets: Array, i: Array, w: Array, k: int) -> tuple[tuple, tuple]:
+    """Hold six neighbours' places and weights in registers."""
+    o = offsets
+    at = o[i[k]], o[i[k + 1]], o[i[k + 2]], o[i[k + 3]], o[i[k + 4]], o[i[k + 5]]
+    return at, (w[k], w[k + 1], w[k + 2], w[k + 3], w[k + 4], w[k + 5])
+
+
+@kernel
+def _weighted(x: Array, at: tuple, w: tuple, m: int) -> float:
+    near = w[0] * x[at[0] + m] + w[1] * x[at[1] + m] + w[2] * x[at[2] + m]
+    return near + w[3] * x[at[3] + m] + w[4] * x[at[4] + m] + w[5] * x[at[5] + m]
 
 
 @kernel

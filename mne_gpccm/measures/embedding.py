@@ -1,6 +1,6 @@
 """Choose the dimension and the lag of a delay embedding."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -70,7 +70,7 @@ def select_embedding(x: Any, y: Any, *, rule: str = "paper") -> Embedding:
     """
     check_choice(rule, "rule", RULES)
     data = standardised(plain_signals(x=x, y=y))
-    choose = Chooser(dict(enumerate(data)), rule, MAX_LAG)
+    choose = Chooser(data.__getitem__, rule, MAX_LAG)
     dim, lag = choose(0, 1)
     curves = np.array([choose.curve(row) for row in (0, 1)])
     shares = np.array([choose.false_share(row, lag) for row in (0, 1)])
@@ -81,12 +81,12 @@ class Chooser:
     """Apply a rule pair by pair, so that a third series never changes a result."""
 
     def __init__(
-        self, data: Mapping[int, Array], rule: str | tuple[int | None, int], longest: int
+        self, series: Callable[[int], Array], rule: str | tuple[int | None, int], longest: int
     ) -> None:
         self.rule, self.longest = rule, longest
         curve = self_information if rule == "mutual_information" else autocorrelation
-        self.curve = cache(lambda row: curve(data[row]))
-        self.false_share = cache(lambda row, lag: false_neighbours(data[row], lag))
+        self.curve = cache(lambda row: curve(series(row)))
+        self.false_share = cache(lambda row, lag: false_neighbours(series(row), lag))
 
     def __call__(self, seed: int, target: int) -> tuple[int | None, int]:
         """Return (dimension, lag); None leaves the dimension to the segments' length."""

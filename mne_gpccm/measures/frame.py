@@ -81,7 +81,7 @@ class Frame:
         steps = np.arange(self.stride)[:, None] + self.stride * np.arange(width)
         rows = (n - 1 - self.start - steps) % n
         sources = rows[..., None] + n * np.arange(self.n_versions)
-        return sources.ravel(), (phase * width + turn) * self.n_versions
+        return sources.ravel(), ((phase * width + turn) * self.n_versions).astype(np.uint64)
 
     @cached_property
     def reversed(self) -> "Frame":

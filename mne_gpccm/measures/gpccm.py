@@ -32,7 +32,6 @@ GHOUSE = (
 
 class _Basis(NamedTuple):
     vectors: Fixed  # orthonormal, strongest first
-    own: Array  # their products with each other, kept
     prior: Array  # variance of each vector's weight, by signal-to-noise ratio
     shrinkage: Array  # prior / (1 + prior)
     penalty: Array  # exp(Occam's factor), by signal-to-noise ratio
@@ -69,12 +68,10 @@ class GPCCM(Measure):
     def effect(self, x: Array, frame: Frame) -> _Basis:
         """Find the kernel's eigenvectors over the future states."""
         vectors, variances = kernel_basis(whitened(frame.future(x)), self.n_inducing)
-        fixed = fix(vectors, frame)
         n_effective = len(frame.rows) / frame.lag
         prior = SIGNAL_TO_NOISE[:, None] * n_effective * variances
         return _Basis(
-            fixed,
-            kept_products(fixed.columns, fixed.columns, frame.blocks),
+            fix(vectors, frame),
             prior,
             (prior / (1 + prior)).astype(np.float32),
             np.exp(frame.dim / n_effective * np.log1p(prior).sum(axis=1)),
@@ -89,9 +86,8 @@ class GPCCM(Measure):
 
     def score(self, cause: _Target, effect: _Basis, frame: Frame) -> Scores:
         """Compare the evidence with that of no map at all."""
-        cross = kept_products(cause.states.columns, effect.vectors.columns, frame.blocks)
         power = frame.dim * frame.lag / len(frame.rows)
-        kept = _kept_gain(cross, cause.kept, *effect[1:], power)
+        kept = _kept_gain(cause.states.columns, cause.kept, effect.vectors.columns, *effect[1:], frame.blocks, power)
         cross = moved_products(cause.states, effect.vectors, frame)
         moved, _ = _best_gain(cross, cause.moved, effect.shrinkage, effect.penalty)
         return Scores(kept, moved)
@@ -203,16 +199,17 @@ def _subtract_eight(sink: Array, rows: Array, weights: Array) -> None:
 
 @kernel
 def _kept_gain(
-    cross: Array,
+    states: Array,
     total: Array,
-    own: Array,
+    vectors: Array,
     prior: Array,
     shrinkage: Array,
     penalty: Array,
+    blocks: Array,
     power: float,
 ) -> Array:
     """Return the gain as recorded, then refit without each block at the same ratio."""
-    dim = len(cross)
+    dim, cross = len(states), kept_products(states, vectors, blocks)
     gain, winner = _best_gain(
         cross[:, :, :1].copy(), total[:, :, :1].copy(), shrinkage, penalty
     )
@@ -220,6 +217,7 @@ def _kept_gain(
     size = 1
     while size < prior.shape[1] and prior[winner, size] > 0.01:
         size += 1
+    own = kept_products(vectors[:size], vectors[:size], blocks)
     joint = joint_products(own, cross[:, :size].transpose(1, 0, 2).copy(), total)
     for b in range(size):
         for m in range(joint.shape[2]):

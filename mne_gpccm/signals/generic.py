@@ -71,7 +71,7 @@ def any_signals(
 def _without_task(series: Series, events: Events, task: Events, baselined: bool) -> Series:
     if not series.epoched:
         spacing = 2 / series.sfreq
-        return regress_out(series, task_design(series, task, spacing), 1.5 * spacing)
+        return regress_out(series, task_design(series, task, spacing), spacing)
     adjusted = subtract_levels(series) if baselined else series
     adjusted = subtract_evoked(adjusted, events.names, set(task.names))
     sizes = [np.abs(np.nan_to_num(s.data)).max(axis=1) for s in (adjusted, series)]

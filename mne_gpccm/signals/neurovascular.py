@@ -243,7 +243,7 @@ def _adjusted(
         wanted = set(task.names)
         series, nuisance = (subtract_evoked(s, events.names, wanted) for s in (series, nuisance))
     confounds = np.vstack(
-        [nuisance.data[: len(named)], short_components(nuisance.data[len(named) :], series.runs)]
+        [nuisance.data[: len(named)], short_components(nuisance.data[len(named) :], series)]
     )
     design = np.vstack([design, confound_design(series, confounds, options.confound_lag)])
-    return regress_out(series, design, 1.5 * RESOLUTION)
+    return regress_out(series, design, RESOLUTION)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from .._algebra import slow_cosines, standardised
+from .._algebra import orthonormal, slow_cosines, standardised
 from .._checks import check_choice
 from .._typing import Array
 from ..series import Series, bridged, by_gaps, slices
@@ -70,9 +70,9 @@ def task_design(series: Series, events: Events, spacing: float) -> Array:
     return np.vstack(rows)
 
 
-def short_components(short: Array, runs: Array) -> Array:
+def short_components(short: Array, series: Series) -> Array:
     """Reduce short channels to what they share, which is what reaches the long ones."""
-    short = standardised(_detrended(short, runs))
+    short = standardised(_detrended(short, series))
     if not len(short):
         return short
     values, vectors = np.linalg.eigh(short @ short.T / short.shape[1])
@@ -91,19 +91,19 @@ def confound_design(series: Series, confounds: Array, reach: float) -> Array:
     lengths = np.diff(series.edges)
     first, last = series.edges[:-1].repeat(lengths), series.edges[1:].repeat(lengths) - 1
     index = np.clip(np.arange(n) - lags.astype(int)[:, None], first, last)
-    return _detrended(confounds, series.runs)[:, index].reshape(-1, n)
+    return _detrended(confounds, series)[:, index].reshape(-1, n)
 
 
-def regress_out(series: Series, design: Array, resolution: float) -> Series:
+def regress_out(series: Series, design: Array, spacing: float) -> Series:
     """Subtract the design's part of a fit that allows for drift too.
 
-    ``resolution`` is the time in s that counts as one degree of freedom.
+    ``spacing`` is the time in s between knots; an embedding's lag is about twice that.
     """
     design = design[np.ptp(design, axis=1) > 0]
     if not len(design):
         return series
     design = standardised(design)
-    drift = [slow_cosines(length) for length in np.diff(series.runs)]
+    drift = [slow_cosines(n, 2 * spacing * series.sfreq) for n in np.diff(series.runs)]
     full = np.vstack([design, linalg.block_diag(*drift)])
     gram = full @ full.T + 1e-6 * full.shape[1] * np.eye(len(full))
     data = series.data.copy()
@@ -112,7 +112,7 @@ def regress_out(series: Series, design: Array, resolution: float) -> Series:
         values = np.where(good, data[rows] - data[rows][:, good].mean(axis=1)[:, None], 0)
         weights = np.linalg.solve(gram - absent @ absent.T, full @ values.T)
         data[rows] -= weights[: len(design)].T @ design
-    used = len(design) * resolution * series.sfreq / data.shape[1]
+    used = len(design) * 1.5 * spacing * series.sfreq / data.shape[1]
     return replace(series, data=data, leverage=min(series.leverage + used, 0.75))
 
 
@@ -165,9 +165,9 @@ def _tents(times: Array, onsets: Array, length: float, spacing: float) -> Array:
     return design[1:-2]  # a response starts and ends at zero
 
 
-def _detrended(data: Array, runs: Array) -> Array:
+def _detrended(data: Array, series: Series) -> Array:
     data = bridged(data)
-    for run in slices(runs):
-        drift = slow_cosines(run.stop - run.start)
-        data[:, run] -= (data[:, run] @ drift.T / np.sum(drift**2, axis=1)) @ drift
+    for run in slices(series.runs):
+        drift = orthonormal(slow_cosines(run.stop - run.start, 2 * series.sfreq))
+        data[:, run] -= data[:, run] @ drift.T @ drift
     return data
