@@ -1,8 +1,10 @@
 from . import measures as measures
 from .connectivity import directed_connectivity as directed_connectivity
 from .connectivity import neurovascular_connectivity as neurovascular_connectivity
+from .moments import interaction_moments as interaction_moments
 from .results import get_null as get_null
 from .results import get_settings as get_settings
+from .results import to_annotations as to_annotations
 from .results import to_dataframe as to_dataframe
 from .signals.derived import NeurovascularSignals as NeurovascularSignals
 from .signals.neurovascular import neurovascular_signals as neurovascular_signals

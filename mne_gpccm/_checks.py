@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ._limits import check_series
 from ._typing import Array
 
 
@@ -69,6 +70,7 @@ def plain_signals(**signals: Any) -> Array:
     shapes = {name: values.shape for name, values in arrays.items()}
     if len(set(shapes.values())) > 1 or any(len(s) != 1 for s in shapes.values()):
         raise ValueError(f"Pass one-dimensional arrays of one length, got {shapes}.")
+    check_series(len(arrays), max(map(len, arrays.values())))
     for name, values in arrays.items():
         if not np.isfinite(values).all():
             raise ValueError(

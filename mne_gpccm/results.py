@@ -9,12 +9,14 @@ from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
 
+import mne
 import mne_connectivity
 import numpy as np
 import pandas as pd
 
 from ._typing import Array
 from .inference.verdicts import VERDICTS, judged
+from .series import stretches
 
 Result = mne_connectivity.base.BaseConnectivity
 FORMAT = 1
@@ -43,12 +45,17 @@ def to_container(
     """Wrap figures whose rows run over pairs, then bands, and whose columns over time."""
     figures = figures | judged(figures, settings["tested"])
     con = wrap(figures["direction"], pairs, times, settings)
-    con.attrs.update({name: figures[name].ravel() for name in (*COLUMNS, "null") if name in figures})
+    con.attrs.update(
+        {name: figures[name].ravel() for name in (*COLUMNS, "null") if name in figures}
+    )
     return con
 
 
 def wrap(
-    values: Array, pairs: list[tuple[str, str]], times: Array | None, settings: dict[str, Any]
+    values: Array,
+    pairs: list[tuple[str, str]],
+    times: Array | None,
+    settings: dict[str, Any],
 ) -> Result:
     """Choose the container by whether there are bands and times."""
     seeds, targets = zip(*pairs)
@@ -151,6 +158,52 @@ def to_dataframe(con: Any) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
+def to_annotations(
+    con: Result, raw: Any = None, *, threshold: float = 0.5
+) -> mne.Annotations:
+    """Turn moments of interaction into annotations named ``"seed → target"``.
+
+    Parameters
+    ----------
+    con : TemporalConnectivity
+        From :func:`interaction_moments`. Onsets count from the first sample of its
+        recording (of the EEG, for derived signals), as ``raw.set_annotations`` expects.
+    raw : mne.io.Raw | None
+        That recording, if they are to be added to its own: ``raw.annotations + result``.
+    threshold : float
+        The probability above which a link is on.
+
+    Returns
+    -------
+    mne.Annotations
+        One per unbroken moment.
+    """
+    settings = get_settings(con)
+    if settings["method"] != "moments":
+        raise ValueError(
+            "Pass a result of interaction_moments; this one has no moments."
+        )
+    times, step = np.asarray(con.times), 1 / settings["sfreq"]
+    breaks = 1 + np.flatnonzero(np.diff(times) > 1.5 * step)
+    onsets, durations, labels = [], [], []
+    for (seed, target), values in zip(pair_names(con), con.xarray.values):
+        for start, stop in stretches(values > threshold, breaks):
+            onsets.append(times[start])
+            durations.append((stop - start) * step)
+            labels.append(f"{seed} → {target}")
+    origin = None if raw is None else raw.annotations.orig_time
+    first = raw.first_time if origin else 0
+    return mne.Annotations(np.add(onsets, first), durations, labels, origin)
+
+
+def pair_names(con: Result) -> list[tuple[str, str]]:
+    """List each pair's seed and target."""
+    sides = (np.atleast_1d(np.asarray(side, int)) for side in con.indices)
+    return [
+        (str(con.names[seed]), str(con.names[target])) for seed, target in zip(*sides)
+    ]
+
+
 def each_result(results: Any) -> Iterator[tuple[Any, Result]]:
     """Yield (subject, result) from a result, a list, or a dict of either by subject."""
     groups = results.items() if isinstance(results, Mapping) else [(None, results)]
@@ -165,9 +218,12 @@ def _table(con: Result) -> pd.DataFrame:
     times = con.xarray.coords["times"].values if "times" in con.xarray.dims else None
     values = con.xarray.values.reshape(len(con.xarray), len(bands), -1)
     pair, band, time = np.indices(values.shape).reshape(3, -1)
-    names = np.array(con.names, object)
-    seeds, targets = (names[np.atleast_1d(np.asarray(side, int))] for side in con.indices)
-    table = {"seed": seeds[pair], "target": targets[pair], "band": np.array(bands, object)[band]}
+    seeds, targets = np.array(pair_names(con), object).T
+    table = {
+        "seed": seeds[pair],
+        "target": targets[pair],
+        "band": np.array(bands, object)[band],
+    }
     if times is not None:
         table["time"] = times[time]
     if "verdict" not in con.attrs:

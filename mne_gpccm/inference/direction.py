@@ -24,7 +24,9 @@ def tested_figures(
     contrast -= measure.stabilised(reverse.kept, noise)
     contrast *= np.where(contrast[:, :1] < 0, -1, 1)
     figures = _strengths(measure, forward.kept[:, 0], reverse.kept[:, 0])
-    for name, scores, own in zip(("p_forward", "p_reverse"), (forward, reverse), noises):
+    for name, scores, own in zip(
+        ("p_forward", "p_reverse"), (forward, reverse), noises
+    ):
         excess = measure.stabilised(scores.kept, own) - measure.stabilised(0 * own, own)
         figures[name] = _jackknife_tail(excess, leverage)
     figures["p_value"] = 2 * _jackknife_tail(contrast, leverage)
@@ -32,7 +34,11 @@ def tested_figures(
 
 
 def with_surrogates(
-    figures: Figures, measure: Measure, forward: Array, reverse: Array, decide: bool = True
+    figures: Figures,
+    measure: Measure,
+    forward: Array,
+    reverse: Array,
+    decide: bool = True,
 ) -> Figures:
     """Rank the figures among surrogate strengths, which can only raise a p-value."""
     figures = figures | _ranked(measure, figures, forward, reverse)
@@ -67,14 +73,16 @@ def _strengths(measure: Measure, forward: Array, reverse: Array) -> Figures:
     return {"direction": direction, "forward": forward, "reverse": reverse}
 
 
-def _ranked(measure: Measure, figures: Figures, forward: Array, reverse: Array) -> Figures:
+def _ranked(
+    measure: Measure, figures: Figures, forward: Array, reverse: Array
+) -> Figures:
     null = measure.index(forward, reverse)
     # A surrogate that equals the observed value up to rounding is an exceedance.
     limit = np.abs(figures["direction"][:, None]) * (1 - 1e-6) - 1e-9
     exceedances, count = np.sum(np.abs(null) >= limit, axis=1), null.shape[1]
     return {
-        "p_surrogate": (1 + exceedances) / (1 + count),
-        "exceeded": exceedances / count,
+        "p_surrogate": (1 + exceedances) / (1 + (count or np.nan)),
+        "exceeded": exceedances / max(count, 1),
         "n_surrogates": np.full(len(null), count),
         "null": null,
     }

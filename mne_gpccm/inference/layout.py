@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._typing import Array
+from ..measures.base import Measure
 from ..measures.frame import Frame
 from ..series import Series, covered, stretches
 
 MIN_LAGS = 80
-MIN_UNTESTED_STATES = 20
 MIN_EPOCHS = 8
 MAX_BLOCKS = 20
 
@@ -27,7 +27,7 @@ class TooShortError(ValueError):
 
 
 def lay_out(
-    series: Series, good: Array, dim: int | None, lag: int, *, tested: bool = True
+    series: Series, good: Array, dim: int | None, lag: int, measure: Measure
 ) -> Layout:
     """Anchor a state wherever its past and its future lie in one usable stretch.
 
@@ -39,10 +39,12 @@ def lay_out(
         kept = {d: np.maximum(lengths - 2 * (d - 1) * lag, 0).sum() for d in (5, 3)}
         dim = next((d for d, n in kept.items() if 2 * n >= lengths.sum()), 2)
     span = (dim - 1) * lag
-    margins = np.array([span if tested else 0, -span])
+    margins = np.array([span if measure.tested else 0, -span])
     spans = spans[lengths > margins[0] + span]
     rows = np.flatnonzero(covered(spans + margins, len(good)))
-    _check_length(len(rows), np.ptp(spans, axis=1).sum(), dim, lag, series.sfreq, tested)
+    _check_length(
+        len(rows), np.ptp(spans, axis=1).sum(), dim, lag, series.sfreq, measure
+    )
     if permutable:
         groups = np.linspace(0, len(spans), min(len(spans), MAX_BLOCKS) + 1)
         blocks = groups.round().astype(int) * (len(rows) // len(spans))
@@ -71,10 +73,10 @@ def _usable(series: Series, good: Array) -> tuple[Array, bool]:
 
 
 def _check_length(
-    n_rows: int, n_samples: int, dim: int, lag: int, sfreq: float, tested: bool
+    n_rows: int, n_samples: int, dim: int, lag: int, sfreq: float, measure: Measure
 ) -> None:
-    span = (dim - 1) * lag
-    least_rows = MIN_LAGS * lag // 2 if tested else MIN_UNTESTED_STATES
+    span, tested = (dim - 1) * lag, measure.tested
+    least_rows = max(tested * MIN_LAGS * lag // 2, measure.least_states)
     least_samples = MIN_LAGS * lag if tested else 0
     if n_rows >= least_rows and n_samples >= least_samples:
         return

@@ -67,7 +67,9 @@ class _Group(NamedTuple):
     members: list[int]
 
 
-def run_tests(series: Series, pairs: Array, windows: list[Series], plan: Plan) -> Outcome:
+def run_tests(
+    series: Series, pairs: Array, windows: list[Series], plan: Plan
+) -> Outcome:
     """Test pairs of rows in each window; the series are conditioned whole, before."""
     shape = (len(pairs), len(windows))
     figures = {name: np.full(shape, np.nan) for name in FIGURES}
@@ -76,7 +78,7 @@ def run_tests(series: Series, pairs: Array, windows: list[Series], plan: Plan) -
     faults: dict[str, int] = defaultdict(int)
     with serial_blas():
         groups = list(_groups(series, pairs.tolist(), windows, plan, faults))
-    for chunk in _chunks(groups, LANES_AT_ONCE // plan.n_surrogates + 1):
+    for chunk in _chunks(groups, LANES_AT_ONCE // (plan.n_surrogates + 1) + 1):
         for group, found in zip(chunk, _test(chunk, pairs, series, plan)):
             frame, at = group.layout.frame, (group.members, group.window)
             found |= {"dim": frame.dim, "lag": frame.lag / series.sfreq}
@@ -114,7 +116,7 @@ def _groups(
         for ((dim, lag), rows), members in alike.items():
             usable = good[list(rows)].all(axis=0)
             try:
-                layout = lay_out(window, usable, dim, lag, tested=plan.measure.tested)
+                layout = lay_out(window, usable, dim, lag, plan.measure)
             except TooShortError as error:
                 faults[str(error)] += len(members)
             else:
@@ -145,7 +147,9 @@ def _test(
     def scores(null: str) -> list:
         batches = [
             Batch(
-                (with_null if measure.tested else with_draws)(g.layout, null, count, seed),
+                (with_null if measure.tested else with_draws)(
+                    g.layout, null, count, seed
+                ),
                 [(a, b) for a, b in pairs[g.members].tolist()],
                 ready[g.layout.frame.lag],
             )
@@ -180,7 +184,12 @@ def _ready(
             sorted(rows), min(len(rows), len(rows) * len(series.times) // 2**16 + 1)
         )
     ]
-    done = thread_map(lambda task: _prepared(series, task[0], task[1], plan), tasks, plan.n_jobs, "Conditioning")
+    done = thread_map(
+        lambda task: _prepared(series, task[0], task[1], plan),
+        tasks,
+        plan.n_jobs,
+        "Conditioning",
+    )
     ready: dict[int, dict[int, Array]] = defaultdict(dict)
     for (rows, lag), block in zip(tasks, done):
         block[np.isnan(block)] = 0
@@ -189,4 +198,8 @@ def _ready(
 
 
 def _prepared(series: Series, rows: Array, lag: int, plan: Plan) -> Array:
-    return conditioned(series, rows, lag) if plan.measure.tested else z_scores(series, rows)
+    return (
+        conditioned(series, rows, lag)
+        if plan.measure.tested
+        else z_scores(series, rows)
+    )

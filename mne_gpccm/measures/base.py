@@ -38,6 +38,11 @@ class Measure(ABC):
     tested: ClassVar[bool] = True
     """Whether a null can turn the statistic into a test of coupling."""
 
+    @property
+    def least_states(self) -> int:
+        """How many states it needs, beyond what the test does."""
+        return 20
+
     @abstractmethod
     def cause(self, x: Array, frame: Frame) -> Any:
         """Prepare a series as the supposed cause."""
@@ -57,3 +62,9 @@ class Measure(ABC):
     def stabilised(self, strength: Array, noise: Array) -> Array:
         """Map a strength to a scale on which its variance does not grow with it."""
         return np.sqrt(np.maximum(strength, 0) + noise)
+
+
+def left_out(terms: Array, blocks: Array) -> Array:
+    """Average a term per row over all rows, then without each block."""
+    sums = np.diff(np.r_[0, terms.cumsum()][blocks], prepend=0)
+    return (terms.sum() - sums) / (len(terms) - np.diff(blocks, prepend=0))

@@ -81,7 +81,10 @@ class Chooser:
     """Apply a rule pair by pair, so that a third series never changes a result."""
 
     def __init__(
-        self, series: Callable[[int], Array], rule: str | tuple[int | None, int], longest: int
+        self,
+        series: Callable[[int], Array],
+        rule: str | tuple[int | None, int],
+        longest: int,
     ) -> None:
         self.rule, self.longest = rule, longest
         curve = self_information if rule == "mutual_information" else autocorrelation

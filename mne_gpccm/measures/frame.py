@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from .._checks import check_integer
+from .._limits import MAX_DIM
 from .._typing import Array
 
 
@@ -48,6 +50,11 @@ class Frame:
         """Samples from a state's first coordinate to its last."""
         return (self.dim - 1) * self.lag
 
+    @property
+    def shifts(self) -> Array:
+        """By how many rows each version is delayed."""
+        return self.start + self.stride * np.arange(self.count)
+
     def future(self, x: Array) -> Array:
         """Return the states from each anchor onward, shape (..., dim, n_rows)."""
         return x.take(self.rows + self._offsets, axis=-1)
@@ -71,7 +78,9 @@ class Frame:
         column ``c`` has its surrogates from ``table[c, offsets[i]]`` on.
         """
         sources, offsets = self._lanes
-        return columns.swapaxes(0, 1).reshape(columns.shape[1], -1).take(sources, 1), offsets
+        return columns.swapaxes(0, 1).reshape(columns.shape[1], -1).take(
+            sources, 1
+        ), offsets
 
     @cached_property
     def _lanes(self) -> tuple[Array, Array]:
@@ -81,7 +90,9 @@ class Frame:
         steps = np.arange(self.stride)[:, None] + self.stride * np.arange(width)
         rows = (n - 1 - self.start - steps) % n
         sources = rows[..., None] + n * np.arange(self.n_versions)
-        return sources.ravel(), ((phase * width + turn) * self.n_versions).astype(np.uint64)
+        return sources.ravel(), ((phase * width + turn) * self.n_versions).astype(
+            np.uint64
+        )
 
     @cached_property
     def reversed(self) -> "Frame":
@@ -97,3 +108,16 @@ class Frame:
     @cached_property
     def _offsets(self) -> Array:
         return self.lag * np.arange(self.dim)[:, None]
+
+
+def delay_states(x: Array, dim: int, lag: int) -> Array:
+    """Embed unbroken series as (..., dim, n_states), the latest coordinate first."""
+    check_integer(dim, "dim", 1, 2 * MAX_DIM)
+    check_integer(lag, "lag", 1)
+    n, span = x.shape[-1], (dim - 1) * lag
+    if n < span + dim + 3:
+        raise ValueError(
+            f"An embedding of {dim} values at lag {lag} needs {span + dim + 3} samples or "
+            f"more, but there are {n}. Shorten it, or use longer signals."
+        )
+    return np.stack([x[..., span - k * lag : n - k * lag] for k in range(dim)], axis=-2)

@@ -87,7 +87,14 @@ class GPCCM(Measure):
     def score(self, cause: _Target, effect: _Basis, frame: Frame) -> Scores:
         """Compare the evidence with that of no map at all."""
         power = frame.dim * frame.lag / len(frame.rows)
-        kept = _kept_gain(cause.states.columns, cause.kept, effect.vectors.columns, *effect[1:], frame.blocks, power)
+        kept = _kept_gain(
+            cause.states.columns,
+            cause.kept,
+            effect.vectors.columns,
+            *effect[1:],
+            frame.blocks,
+            power,
+        )
         cross = moved_products(cause.states, effect.vectors, frame)
         moved, _ = _best_gain(cross, cause.moved, effect.shrinkage, effect.penalty)
         return Scores(kept, moved)
@@ -225,7 +232,10 @@ def _kept_gain(
     eliminate(joint, size + dim)
     before = total.copy()
     eliminate(before, dim)
-    baseline, left_over = determinant(before, 0, dim), determinant(joint, size, size + dim)
+    baseline, left_over = (
+        determinant(before, 0, dim),
+        determinant(joint, size, size + dim),
+    )
     out = np.empty(len(baseline))
     for m in range(len(out)):
         occam = 1.0

@@ -56,7 +56,9 @@ def move(columns: Array, frame: Frame) -> Moving:
     by_column = versions.reshape(frame.n_versions, -1, n_rows).swapaxes(0, 1)
     padded = np.zeros((*by_column.shape[:2], _size(frame) * frame.stride), np.float32)
     padded[..., :n_rows] = by_column
-    return Moving(columns[0].reshape(-1, n_rows), _spectrum(padded, frame), joins, jumps)
+    return Moving(
+        columns[0].reshape(-1, n_rows), _spectrum(padded, frame), joins, jumps
+    )
 
 
 def moved_products(cause: Moving, effect: Fixed, frame: Frame) -> Array:
@@ -145,7 +147,10 @@ def _cross_spectra(cause: Array, effect: Array) -> Array:
     """Sum conj(cause) * effect over phases; real and imaginary parts alternate."""
     n_columns, n_versions, stride, _, n_frequencies = cause.shape
     out = np.empty((n_columns, len(effect), n_versions, 2 * n_frequencies), np.float32)
-    real, imag = np.zeros(n_frequencies, np.float32), np.zeros(n_frequencies, np.float32)
+    real, imag = (
+        np.zeros(n_frequencies, np.float32),
+        np.zeros(n_frequencies, np.float32),
+    )
     for b in range(len(effect)):
         for a in range(n_columns):
             for v in range(n_versions):

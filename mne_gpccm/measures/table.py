@@ -1,19 +1,23 @@
 """The measures by name."""
 
 from .._checks import check_choice
+from .ait import AIT
 from .base import Measure
 from .ccm import CCM
 from .gpccm import GPCCM
+from .gpccm_2021 import GPCCM2021
 from .te import TE
 from .te_binned import TEBinned
 from .te_ksg import TEKSG
 
 MEASURES: dict[str, type[Measure]] = {
     "gpccm": GPCCM,
+    "gpccm_2021": GPCCM2021,
     "ccm": CCM,
     "te": TE,
     "te_ksg": TEKSG,
     "te_binned": TEBinned,
+    "ait": AIT,
 }
 
 

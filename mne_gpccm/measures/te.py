@@ -70,5 +70,7 @@ def _transfer(cause: Array, cross: Array, effect: Array, ridge: float) -> Array:
         eliminate(matrix, len(matrix))
     out = np.empty(cross.shape[2])
     for m in range(len(out)):
-        out[m] = 0.5 * np.log(alone[-1, -1, min(m, alone.shape[2] - 1)] / both[-1, -1, m])
+        out[m] = 0.5 * np.log(
+            alone[-1, -1, min(m, alone.shape[2] - 1)] / both[-1, -1, m]
+        )
     return out

@@ -48,7 +48,9 @@ class TEBinned(Measure):
     def cause(self, x: Array, frame: Frame) -> Moving:
         """Mark the rows of each bin but the last, which takes the remainder."""
         past = frame.past(binned(frame.versions(x), x[frame.rows], self.n_bins))
-        return move(past[:, None, 1:] == np.arange(self.n_bins - 1)[:, None, None], frame)
+        return move(
+            past[:, None, 1:] == np.arange(self.n_bins - 1)[:, None, None], frame
+        )
 
     def score(self, cause: Moving, effect: tuple, frame: Frame) -> Scores:
         """Count joint occurrences as sums of products of the marks."""
@@ -58,7 +60,9 @@ class TEBinned(Measure):
         moved = moved_products(cause, fixed, frame)
         return Scores(
             _transfer(kept, totals, self.n_bins, table),
-            _transfer(moved, totals[:, :1].repeat(moved.shape[2], 1), self.n_bins, table),
+            _transfer(
+                moved, totals[:, :1].repeat(moved.shape[2], 1), self.n_bins, table
+            ),
         )
 
 

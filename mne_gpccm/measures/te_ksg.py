@@ -8,7 +8,7 @@ from scipy import special
 from .._checks import check_integer
 from .._jit import kernel
 from .._typing import Array
-from .base import Measure, Scores
+from .base import Measure, Scores, left_out
 from .frame import Frame
 from .te import SCHREIBER
 
@@ -70,9 +70,7 @@ class TEKSG(Measure):
                 theiler, digamma,
             )  # fmt: skip
             moved += sums
-        sums = np.r_[0, np.add.reduceat(local, frame.blocks[:-1])]
-        kept = (local.sum() - sums) / (len(local) - np.r_[0, np.diff(frame.blocks)])
-        return Scores(kept, moved / len(local))
+        return Scores(left_out(local, frame.blocks), moved / len(local))
 
 
 def _levels(values: Array) -> Array:
@@ -116,7 +114,9 @@ def _terms(
         # The other states in order of their distance in the effect's past.
         low, high, n_others = i - 1, i + 1, 0
         while low >= 0 or high < n:
-            down = high == n or (low >= 0 and past[i] - past[low] < past[high] - past[i])
+            down = high == n or (
+                low >= 0 and past[i] - past[low] < past[high] - past[i]
+            )
             j = low if down else high
             low, high = low - down, high + 1 - down
             others[n_others] = j
@@ -165,7 +165,9 @@ def _terms(
                     with_present[m] += np.int16(square < radius[m])
         for m in range(n_lanes):
             term = digamma[k - 1] + digamma[np.uint16(with_none[m])]
-            term -= digamma[np.uint16(with_present[m])] + digamma[np.uint16(with_cause[m])]
+            term -= (
+                digamma[np.uint16(with_present[m])] + digamma[np.uint16(with_cause[m])]
+            )
             sums[m] += term
         local[i] = term
     return local, sums[:n_moved]

@@ -46,9 +46,7 @@ def align_raws(
     events = [read_events(raw) for raw in (eeg, nirs)]
     # Runs that were joined in both recordings each have a clock of their own.
     apart = len(edges[0]) == len(edges[1]) and isinstance(align, str)
-    runs = [
-        list(pairwise(own)) if apart else [(own[0], own[-1])] for own in edges
-    ]
+    runs = [list(pairwise(own)) if apart else [(own[0], own[-1])] for own in edges]
     pieces, reports = [], []
     for spans in zip(*runs):
         first, second = map(_part, (eeg, nirs), events, spans)
@@ -88,7 +86,9 @@ def _part(raw: mne.io.BaseRaw, events: Events, span: tuple[int, int]) -> _Part:
 def _clock(first: _Part, second: _Part, align: str | float) -> tuple[Match, str]:
     together = first.start - second.start
     if align != "auto":
-        return _told(first, second, together if align == "start" else float(align)), "given"
+        return _told(
+            first, second, together if align == "start" else float(align)
+        ), "given"
     tolerance = tolerance_for(first.step, second.step)
     lengths = [part.stop - part.start for part in (first, second)]
     as_long = abs(lengths[0] - lengths[1]) <= tolerance

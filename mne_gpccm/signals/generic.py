@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 import mne
 import numpy as np
 
-from .._checks import check_choice, check_integer, check_pair, check_positive, real_array
-from .._limits import check_series, check_tests
+from .._checks import (
+    check_positive,
+    real_array,
+)
+from .._limits import check_series
 from .._typing import Array
 from ..series import Series, edges_of
 from .assembly import NO_SIGNAL
 from .derived import Signals
 from .epochs import epoch_events, loaded, starts_at_zero, without_overlap
 from .events import Events, bad_samples, join_edges, read_events
+from .indices import index_pairs
 from .regression import (
     regress_out,
     subtract_evoked,
@@ -31,15 +34,19 @@ def any_signals(
     """Read the signals that the pairs use, and remove what is locked to events."""
     if isinstance(data, mne.io.BaseRaw | mne.BaseEpochs):
         if names is not None or sfreq not in (1.0, data.info["sfreq"]):
-            raise ValueError("sfreq and names are for arrays: a Raw or Epochs has its own.")
+            raise ValueError(
+                "sfreq and names are for arrays: a Raw or Epochs has its own."
+            )
         sfreq, names = data.info["sfreq"], data.ch_names
         stim = set(mne.pick_types(data.info, stim=True, exclude=()).tolist())
-        pairs = _pairs(indices, names, {names.index(n) for n in data.info["bads"]}, stim)
+        pairs = index_pairs(
+            indices, names, {names.index(n) for n in data.info["bads"]}, stim
+        )
     else:
         check_positive(sfreq, "sfreq")
         data = _array(data)
         names = _names(names, data.shape[-2])
-        pairs = _pairs(indices, names, set(), set())
+        pairs = index_pairs(indices, names, set(), set())
     picks, rows = np.unique(pairs, return_inverse=True)
     read = _from_raw if isinstance(data, mne.io.BaseRaw) else _from_epochs
     values, times, edges, events, baselined = read(data, picks, sfreq)
@@ -68,7 +75,9 @@ def any_signals(
     )
 
 
-def _without_task(series: Series, events: Events, task: Events, baselined: bool) -> Series:
+def _without_task(
+    series: Series, events: Events, task: Events, baselined: bool
+) -> Series:
     if not series.epoched:
         spacing = 2 / series.sfreq
         return regress_out(series, task_design(series, task, spacing), spacing)
@@ -76,7 +85,10 @@ def _without_task(series: Series, events: Events, task: Events, baselined: bool)
     adjusted = subtract_evoked(adjusted, events.names, set(task.names))
     sizes = [np.abs(np.nan_to_num(s.data)).max(axis=1) for s in (adjusted, series)]
     alike = np.flatnonzero(sizes[0] < 1e-12 * sizes[1]).tolist()
-    return replace(adjusted, faults=series.faults | dict.fromkeys(alike, "is the same in every epoch"))
+    return replace(
+        adjusted,
+        faults=series.faults | dict.fromkeys(alike, "is the same in every epoch"),
+    )
 
 
 def _from_raw(raw: mne.io.BaseRaw, picks: Array, sfreq: float) -> tuple:
@@ -98,7 +110,10 @@ def _from_epochs(data: Any, picks: Array, sfreq: float) -> tuple:
         check_series(len(picks), data.shape[0] * data.shape[2])
         values, times = data[:, picks], np.arange(data.shape[2]) / sfreq
         n = len(data) if len(data) > 1 else 0
-        events, baselined = Events(np.zeros(n), np.zeros(n), np.full(n, "epoch", object)), False
+        events, baselined = (
+            Events(np.zeros(n), np.zeros(n), np.full(n, "epoch", object)),
+            False,
+        )
     values = real_array(values, "data")
     return (
         values.swapaxes(0, 1).reshape(len(picks), -1),
@@ -139,31 +154,7 @@ def _array(data: Any) -> Array:
 def _names(names: Sequence[str] | None, count: int) -> list[str]:
     given = [str(name) for name in (range(count) if names is None else names)]
     if len(given) != count or len(set(given)) != count:
-        raise ValueError(f"names must be {count} different names, one a signal, got {given}.")
+        raise ValueError(
+            f"names must be {count} different names, one a signal, got {given}."
+        )
     return given
-
-
-def _pairs(indices: Any, names: Sequence[str], bad: set[int], stim: set[int]) -> list:
-    def row(item: Any) -> int:
-        if isinstance(item, str):
-            check_choice(item, "signal", names)
-            return names.index(item)
-        check_integer(item, "An index", 0, len(names) - 1)
-        return int(item)
-
-    if indices is None:
-        rows = [k for k in range(len(names)) if k not in bad | stim]
-        check_tests(len(rows) * (len(rows) - 1) // 2)
-        pairs = list(combinations(rows, 2))
-    else:
-        sides = check_pair(indices, "indices", "(seeds, targets)")
-        seeds, targets = ([row(i) for i in np.atleast_1d(np.array(s, object))] for s in sides)
-        if len(seeds) != len(targets) or any(np.equal(seeds, targets)):
-            raise ValueError(
-                "indices must be (seeds, targets) of one length, with no signal paired "
-                f"with itself, got {indices!r}."
-            )
-        pairs = [pair for pair in zip(seeds, targets) if bad.isdisjoint(pair)]
-    if not pairs:
-        raise ValueError("There is no pair to test. Pass two signals that are not marked bad.")
-    return pairs

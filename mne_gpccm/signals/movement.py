@@ -62,7 +62,9 @@ def widened(marks: Array, reach: int, edges: Array) -> Array:
     out = marks.copy()
     rows = marks.any(axis=1)
     for segment in slices(edges) if rows.any() else ():
-        out[rows, segment] = ndimage.maximum_filter1d(marks[rows, segment], 2 * reach + 1)
+        out[rows, segment] = ndimage.maximum_filter1d(
+            marks[rows, segment], 2 * reach + 1
+        )
     return out
 
 
@@ -89,7 +91,9 @@ def _level(x: Array, sfreq: float) -> None:
 def _change(data: Array, before: int, after: int, edges: Array) -> Array:
     n = data.shape[1]
     out = np.full(data.shape, np.nan)
-    out[:, before : n - after] = data[:, before + after :] - data[:, : n - before - after]
+    out[:, before : n - after] = (
+        data[:, before + after :] - data[:, : n - before - after]
+    )
     out[:, covered(np.c_[edges - after, edges + before], n)] = np.nan
     return out
 
