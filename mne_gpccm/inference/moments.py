@@ -49,7 +49,7 @@ def link_probability(
 
 def _refined(design: Design, on: Array, model: Any, rule: str) -> Array:
     if model == "bayes" and rule == "probability":
-        for _ in range(6):
+        for _ in range(3):
             on = smoothed(_two_regimes(design, on))[0]
         return on
     chosen, k = paper_switch(savings(design, model))

@@ -69,7 +69,7 @@ def transfer_entropy(
     # Rows: the target's present, its past, and the source's past.
     columns = np.vstack([targets, sources[1:]])
     if estimator == "ksg":
-        return _kraskov(standardised(columns), k, theiler)
+        return _kraskov(columns, k, theiler)
     entropy = _counted_entropy if estimator == "binned" else _gaussian_entropy
     own = history + 1
     alone = entropy(columns[:own]) - entropy(columns[1:own])
@@ -185,8 +185,11 @@ def _kth_least(values: Array, k: int) -> Any:
     """Step to the next larger value k times; smaller ones wrap around and drop out."""
     floor = np.uint32(0)
     for _ in range(k):
-        step = np.uint32(FAR)
+        step, passed = np.uint32(FAR), np.int32(0)
         for j in range(len(values)):
             step = min(step, np.uint32(np.uint32(values[j]) - floor))
+            passed = np.int32(passed + (np.uint32(values[j]) < floor))
+        if passed >= k:  # a gap in the present recurs as one in the past, so some tie
+            break
         floor = np.uint32(min(np.int64(floor) + step + 1, FAR))
     return np.int32(floor - 1)

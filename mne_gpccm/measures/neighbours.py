@@ -9,6 +9,7 @@ from .._jit import kernel
 from .._typing import Array
 
 LEAF = 32
+INFINITE = 0x7F800000 << 32
 
 
 def nearest(
@@ -18,7 +19,6 @@ def nearest(
     theiler: int,
     *,
     library: Array | None = None,
-    chebyshev: bool = False,
 ) -> tuple[Array, Array]:
     """Find each point's k nearest among those more than ``theiler`` away in time.
 
@@ -32,24 +32,22 @@ def nearest(
         How many to find, and the exclusion radius.
     library : ndarray of int | None
         The points that may serve as neighbours; all by default.
-    chebyshev : bool
-        Use the largest difference of a coordinate instead of the Euclidean distance.
 
     Returns
     -------
     distances, indices : ndarray, shape (n_points, k)
-        Nearest first.
+        Nearest first; of equally far ones, the nearer in time, then the earlier.
     """
     points = np.ascontiguousarray(points, float)
     order = np.arange(len(times)) if library is None else np.array(library)
     tree = _build(points, order)
-    distances, indices = _search(points, times, order, *tree, k, theiler, chebyshev)
+    distances, indices = _search(points, times, order, *tree, k, theiler)
     if np.isinf(distances[:, -1]).any():
         raise ValueError(
             f"Some states have fewer than {k} neighbours more than {theiler} samples "
             "away. Use more data, fewer neighbours or a smaller exclusion radius."
         )
-    return (distances if chebyshev else np.sqrt(distances)), indices
+    return np.sqrt(distances), indices
 
 
 def simplex_weights(distances: Array) -> Array:
@@ -121,14 +119,16 @@ def _search(
     leaves: Array,
     k: int,
     theiler: int,
-    chebyshev: bool,
 ) -> tuple[Array, Array]:
-    """Return squared Euclidean or Chebyshev distances, and indices."""
+    """Return squared distances, and indices."""
     dim, n = points.shape
     best, found = np.full((n, k), np.inf), np.zeros((n, k), np.int64)
     stack, bounds = np.empty(64, np.int64), np.empty(64)
     lengths, hits = np.empty(LEAF), np.empty(LEAF + 1, np.uint64)
+    keys = np.empty(k, np.int64)
     for query in range(n):
+        for at in range(k):
+            keys[at] = INFINITE
         stack[0], bounds[0], depth, worst = 0, 0.0, 1, np.inf
         while depth:
             depth -= 1
@@ -142,8 +142,8 @@ def _search(
                     a = max(boxes[child, d, 0] - value, value - boxes[child, d, 1], 0.0)
                     b = boxes[child + 1, d, 0] - value
                     b = max(b, value - boxes[child + 1, d, 1], 0.0)
-                    left = max(left, a) if chebyshev else left + a * a
-                    right = max(right, b) if chebyshev else right + b * b
+                    left += a * a
+                    right += b * b
                 swap = right < left
                 stack[depth], bounds[depth] = child + 1 - swap, max(left, right)
                 stack[depth + 1], bounds[depth + 1] = child + swap, min(left, right)
@@ -154,22 +154,25 @@ def _search(
             for d in range(dim):
                 value = points[d, query]
                 for slot in range(LEAF):
-                    gap = abs(leaves[leaf, d, slot] - value)
-                    larger = gap if gap > lengths[slot] else lengths[slot]
-                    lengths[slot] = larger if chebyshev else lengths[slot] + gap * gap
+                    lengths[slot] += (leaves[leaf, d, slot] - value) ** 2
             n_hits = np.uint64(0)
             for slot in range(LEAF):
                 hits[n_hits] = slot
                 n_hits += np.uint64(lengths[slot] < worst)
             for h in range(n_hits):
-                length, index = lengths[hits[h]], order[leaf * LEAF + np.int64(hits[h])]
-                if length >= worst or abs(times[index] - times[query]) <= theiler:
+                index = order[leaf * LEAF + np.int64(hits[h])]
+                apart = times[index] - times[query]
+                # Rounding reveals ties, which the gap in time then breaks.
+                key = np.int64(np.float32(lengths[hits[h]]).view(np.int32)) << 32
+                key += 2 * abs(apart) + (apart > 0)
+                if key >= keys[k - 1] or abs(apart) <= theiler:
                     continue
                 at = k - 1
-                while at and best[query, at - 1] > length:
-                    best[query, at] = best[query, at - 1]
-                    found[query, at] = found[query, at - 1]
+                while at and keys[at - 1] > key:
+                    keys[at], found[query, at] = keys[at - 1], found[query, at - 1]
                     at -= 1
-                best[query, at], found[query, at] = length, index
-                worst = best[query, k - 1]
+                keys[at], found[query, at] = key, index
+            worst = np.int32(keys[k - 1] >> 32).view(np.float32) * (1 + 1e-6) + 1e-300
+        for at in range(k):
+            best[query, at] = np.int32(keys[at] >> 32).view(np.float32)
     return best, found

@@ -5,8 +5,10 @@ import numpy as np
 from .._jit import kernel
 from .._typing import Array
 
-RATES = 1 / np.array([30.0, 100, 300, 1000, 10_000])  # switches per step
-RATE_CHANGE = 2e-4  # per step
+STAYS = np.geomspace(30, 2000, 12)  # mean steps between switches
+STAGES = (1, 12)  # that a stay passes through: the more, the more regular its length
+CHUNK = 256
+RATE_CHANGE = 1e-4  # per step
 WIDTHS = (10, 25, 50, 100, 200, 400)
 
 
@@ -31,55 +33,80 @@ def smoothed(saved: Array) -> tuple[Array, float]:
     """Return P(link on) by sample, and the bits that this switching code saves in all.
 
     A hidden Markov chain switches the link at a rate that itself changes now and then,
-    since one rate cannot suit both a long stretch and fast switching.
+    since one rate cannot suit both a long stretch and fast switching. Two chains are
+    mixed by their evidence: one switches at random, and one about as regularly as the
+    blocks of an experiment do.
     """
-    # One wild sample is no evidence of a switch; only gains are cut, which keeps the bound.
-    return _forward_backward(np.exp2(saved.clip(-30, 5)), RATES, RATE_CHANGE)
+    # One wild sample is no evidence of a switch. Cutting gains keeps the code honest.
+    ratios = np.exp2(saved.clip(-30, 5))
+    on, bits = zip(*(_forward_backward(ratios, n / STAYS, n, RATE_CHANGE) for n in STAGES))
+    total = np.logaddexp2.reduce(bits)
+    return np.exp2(bits - total) @ np.array(on), total - np.log2(len(STAGES))
 
 
 @kernel
 def _forward_backward(
-    ratios: Array, rates: Array, change: float
+    ratios: Array, rates: Array, n_stages: int, change: float
 ) -> tuple[Array, float]:
-    n, size = len(ratios), len(rates)
-    filtered, state = np.empty((n, 2, size)), np.full((2, size), 0.5 / size)
-    bits = 0.0
-    for t in range(n):
-        bits += np.log2(_observe(state, ratios[t]))
-        for r in range(size):
-            filtered[t, 0, r], filtered[t, 1, r] = state[0, r], state[1, r]
-        _advance(state, rates, change)
-    on, state = np.empty(n), np.ones((2, size))
-    for t in range(n - 1, -1, -1):
-        no = yes = 0.0
-        for r in range(size):
-            no += filtered[t, 0, r] * state[0, r]
-            yes += filtered[t, 1, r] * state[1, r]
-        on[t] = yes / (yes + no)
-        _observe(state, ratios[t])
-        _advance(state, rates, change)  # the transitions are symmetric
+    """Smooth over a ring of stages, of which the second half have the link on."""
+    n, size = len(ratios), 2 * n_stages * len(rates)
+    flows = np.empty(size, np.float32)
+    for s in range(size):
+        flows[s] = rates[s % len(rates)]
+    # The forward pass is kept at checkpoints only, and redone a chunk at a time.
+    starts = np.full((n // CHUNK + 2, size), 1 / size, np.float32)
+    filtered, on, bits = np.empty((CHUNK, size), np.float32), np.empty(n), 0.0
+    for c in range(n // CHUNK + 1):
+        part = ratios[c * CHUNK : (c + 1) * CHUNK]
+        bits += _filter(starts[c], part, flows, len(rates), change, filtered, starts[c + 1])
+    state, seen = np.ones(size, np.float32), np.empty(size, np.float32)
+    half = np.uint64(size // 2)
+    for c in range(n // CHUNK, -1, -1):
+        part = ratios[c * CHUNK : (c + 1) * CHUNK]
+        _filter(starts[c], part, flows, len(rates), change, filtered, seen)
+        for t in range(len(part) - 1, -1, -1):
+            no = yes = np.float32(0)
+            for s in range(half):
+                no += filtered[t, s] * state[s]
+                yes += filtered[t, half + s] * state[half + s]
+            on[c * CHUNK + t] = yes / (yes + no)
+            _observe(state, part[t], seen)
+            _advance(seen, flows, size - len(rates), change, state)
     return on, bits
 
 
 @kernel
-def _observe(state: Array, ratio: float) -> float:
-    total = 0.0
-    for r in range(state.shape[1]):
-        state[1, r] *= ratio
-        total += state[0, r] + state[1, r]
-    for r in range(state.shape[1]):
-        state[0, r] /= total
-        state[1, r] /= total
+def _filter(
+    state: Array, ratios: Array, flows: Array, step: int, change: float, filtered: Array, last: Array
+) -> float:
+    bits = 0.0
+    for t in range(len(ratios)):
+        bits += np.log2(_observe(last if t else state, ratios[t], filtered[t]))
+        _advance(filtered[t], flows, step, change, last)
+    return bits
+
+
+@kernel
+def _observe(state: Array, ratio: float, out: Array) -> float:
+    half, no, yes = np.uint64(len(state) // 2), np.float32(0), np.float32(0)
+    for s in range(half):
+        no += state[s]
+        yes += state[half + s]
+    total = no + ratio * yes
+    off, on = np.float32(1 / total), np.float32(ratio / total)
+    for s in range(half):
+        out[s], out[half + s] = state[s] * off, state[half + s] * on
     return total
 
 
 @kernel
-def _advance(state: Array, rates: Array, change: float) -> None:
-    off = on = 0.0
-    for r in range(len(rates)):
-        off += state[0, r] / len(rates)
-        on += state[1, r] / len(rates)
-    for r in range(len(rates)):
-        flow = rates[r] * (state[1, r] - state[0, r])
-        state[0, r] += flow + change * (off - state[0, r])
-        state[1, r] += change * (on - state[1, r]) - flow
+def _advance(state: Array, flows: Array, step: int, change: float, out: Array) -> None:
+    """Move a share ``step`` places round the ring; a change restarts anywhere."""
+    size, rest = len(state), np.uint64(len(state) - step)
+    stay, anew = np.float32(1 - change), np.float32(change / size)
+    for s in range(np.uint64(step)):
+        out[s] = state[rest + s]
+    for s in range(rest):
+        out[np.uint64(step) + s] = state[s]
+    for s in range(size):
+        out[s] = stay * (state[s] + flows[s] * (out[s] - state[s])) + anew
