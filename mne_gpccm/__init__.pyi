@@ -1,7 +1,15 @@
+from . import datasets as datasets
 from . import measures as measures
+from . import preprocessing as preprocessing
+from . import simulation as simulation
+from . import stats as stats
+from . import study as study
+from . import validation as validation
+from . import viz as viz
 from .connectivity import directed_connectivity as directed_connectivity
 from .connectivity import neurovascular_connectivity as neurovascular_connectivity
 from .moments import interaction_moments as interaction_moments
+from .report import add_to_report as add_to_report
 from .results import get_null as get_null
 from .results import get_settings as get_settings
 from .results import to_annotations as to_annotations

@@ -9,10 +9,7 @@ from numba.core import event
 
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 kernel: Any = numba.njit(
-    cache=True,
-    nogil=True,
-    error_model="numpy",
-    fastmath={"contract", "reassoc", "nsz"},
+    cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"}
 )
 
 

@@ -39,13 +39,9 @@ def make_plan(
     count_workers(n_jobs)
     if isinstance(rng, Integral):
         check_integer(rng, "rng", 0)
-    seed = (
-        rng if isinstance(rng, Integral) else np.random.default_rng(rng).integers(2**31)
-    )
+    seed = rng if isinstance(rng, Integral) else np.random.default_rng(rng).integers(2**31)
     resolved = resolve_embedding(embedding, sfreq)
-    return Plan(
-        measure, resolved, null, int(n_surrogates), int(seed), keep_null, n_jobs
-    )
+    return Plan(measure, resolved, null, int(n_surrogates), int(seed), keep_null, n_jobs)
 
 
 def resolve_embedding(embedding: Any, sfreq: float) -> str | tuple[int | None, int]:
@@ -53,9 +49,7 @@ def resolve_embedding(embedding: Any, sfreq: float) -> str | tuple[int | None, i
     if isinstance(embedding, str):
         check_choice(embedding, "embedding rule", RULES)
         return embedding
-    dim, lag = check_pair(
-        embedding, "embedding", "None, (dimension, lag in s) or a rule"
-    )
+    dim, lag = check_pair(embedding, "embedding", "None, (dimension, lag in s) or a rule")
     if dim is not None:
         check_integer(dim, "The embedding's dimension", 2, MAX_DIM)
     check_positive(lag, "The embedding's lag")
@@ -85,21 +79,12 @@ def cut_windows(
         check_tests(n_rows * count)
         check_tests(count, len(series.times))
         starts = first + step * np.arange(count)
-        windows, centres = (
-            [series.during(s, length) for s in starts],
-            starts + length / 2,
-        )
+        windows, centres = ([series.during(s, length) for s in starts], starts + length / 2)
     check_tests(n_rows * len(windows), plan.n_surrogates if plan.keep_null else 1)
     dim, lag = (None, 1) if isinstance(plan.embedding, str) else plan.embedding
     fullest = max(windows, key=lambda part: part.selected.sum())
     try:
-        lay_out(
-            fullest,
-            np.ones(len(series.times), bool),
-            dim,
-            lag,
-            plan.measure,
-        )
+        lay_out(fullest, np.ones(len(series.times), bool), dim, lag, plan.measure)
     except TooShortError as error:
         prefix = "" if window is None else f"A window of {length:g} s is too short. "
         raise ValueError(f"{prefix}{error}") from None
@@ -111,9 +96,7 @@ def describe(plan: Plan, series: Series) -> dict[str, Any]:
     measure, embedding = plan.measure, plan.embedding
     return {
         "method": name_of(measure),
-        "options": {
-            field.name: getattr(measure, field.name) for field in fields(measure)
-        },
+        "options": {field.name: getattr(measure, field.name) for field in fields(measure)},
         "label": measure.label,
         "reference": measure.reference,
         "unit": measure.unit,

@@ -104,28 +104,13 @@ def neurovascular_connectivity(
     ['alpha']
     """
     derived = isinstance(eeg, NeurovascularSignals)
-    sfreq = (
-        eeg.series.sfreq
-        if derived
-        else getattr(preprocessing, "sfreq", Preprocessing.sfreq)
-    )
-    embedding = (None, NEUROVASCULAR_LAG) if embedding is None else embedding
-    plan = make_plan(
-        method, embedding, null, n_surrogates, rng, keep_null, n_jobs, sfreq
-    )
+    sfreq = eeg.series.sfreq if derived else getattr(preprocessing, "sfreq", Preprocessing.sfreq)
+    chosen = (None, NEUROVASCULAR_LAG) if embedding is None else embedding
+    plan = make_plan(method, chosen, null, n_surrogates, rng, keep_null, n_jobs, sfreq)
     how = {"bands": bands, "pairs": pairs, "align": align, "task": task}
     if not derived:
-        eeg = neurovascular_signals(
-            eeg, nirs, **how, preprocessing=preprocessing, n_jobs=n_jobs
-        )
-    elif (nirs, preprocessing, *how.values()) != (
-        None,
-        None,
-        None,
-        "nearest",
-        "auto",
-        "auto",
-    ):
+        eeg = neurovascular_signals(eeg, nirs, **how, preprocessing=preprocessing, n_jobs=n_jobs)
+    elif (nirs, preprocessing, *how.values()) != (None, None, None, "nearest", "auto", "auto"):
         raise ValueError(
             "These signals are already derived. Give nirs, bands, pairs, align, task and "
             "preprocessing to neurovascular_signals instead."
@@ -190,14 +175,7 @@ def directed_connectivity(
     signals = any_signals(data, indices, sfreq, names, task)
     embedding = "decay" if embedding is None else embedding
     plan = make_plan(
-        method,
-        embedding,
-        null,
-        n_surrogates,
-        rng,
-        keep_null,
-        n_jobs,
-        signals.series.sfreq,
+        method, embedding, null, n_surrogates, rng, keep_null, n_jobs, signals.series.sfreq
     )
     return _tested(signals, condition, window, plan)
 
@@ -209,9 +187,7 @@ def _tested(signals: Signals, condition: str | None, window: Any, plan: Plan) ->
     logger.info(f"Running {len(pairs) * len(windows)} tests by {settings['label']}.")
     figures, faults = run_tests(series, pairs, windows, plan)
     if faults:
-        more = f" And {len(faults) - 5} other reasons, in the settings." * (
-            len(faults) > 5
-        )
+        more = f" And {len(faults) - 5} other reasons, in the settings." * (len(faults) > 5)
         reasons = " ".join(list(faults)[:5])
         warn(f"{sum(faults.values())} tests were not computed. {reasons}{more}")
     settings |= {"condition": condition, "window": window, "not_computed": faults}

@@ -88,15 +88,13 @@ def interaction_moments(
     check_model(model)
     if isinstance(data, Signals):
         lag = NEUROVASCULAR_LAG if lag is None else lag
-        series, pairs = data.series, data.named_rows(indices)
+        signals, series, pairs = data, data.series, data.named_rows(indices)
     else:
         task = "auto" if signal == "amplitude" and band is None else None
         signals = any_signals(data, indices, sfreq, names, task)
         series, pairs = signals.series, signals.rows.reshape(-1, 2)
     if series.epoched:
-        raise ValueError(
-            "Moments need a continuous recording. For epochs, use window=."
-        )
+        raise ValueError("Moments need a continuous recording. For epochs, use window=.")
     check_tests(len(pairs), len(series.times))
     if band is not None:
         low, high = resolve_bands({"band": band}, 0, series.sfreq / 2)["band"]
@@ -117,17 +115,10 @@ def interaction_moments(
     values = np.array(thread_map(run, range(len(pairs)), n_jobs, "Moments"))
     named = [(series.names[seed], series.names[target]) for seed, target in pairs]
     if lacking := [pair for pair, row in zip(named, values) if np.isnan(row).all()]:
-        warn(
-            f"{len(lacking)} pairs, such as {lacking[0]}, have too little signal and were not computed."
-        )
-    settings = {
-        "method": "moments",
-        "signal": signal,
-        "band": band,
-        "model": model,
-        "rule": rule,
-    }
+        warn(f"Not computed for lack of signal: {len(lacking)} pairs, such as {lacking[0]}.")
+    settings = {"method": "moments", "signal": signal, "band": band, "model": model, "rule": rule}
     settings |= {"lag": np.array(lags) / series.sfreq, "sfreq": series.sfreq}
+    settings["names"] = signals.settings.get("names")
     return wrap(values, named, series.times, settings)
 
 

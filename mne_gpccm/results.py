@@ -7,7 +7,7 @@ each figure is a flat array in ``attrs``, and the settings are one JSON string.
 import json
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeAlias
 
 import mne
 import mne_connectivity
@@ -18,7 +18,7 @@ from ._typing import Array
 from .inference.verdicts import VERDICTS, judged
 from .series import stretches
 
-Result = mne_connectivity.base.BaseConnectivity
+Result: TypeAlias = mne_connectivity.base.BaseConnectivity
 FORMAT = 1
 COLUMNS = (
     "p_value",
@@ -52,10 +52,7 @@ def to_container(
 
 
 def wrap(
-    values: Array,
-    pairs: list[tuple[str, str]],
-    times: Array | None,
-    settings: dict[str, Any],
+    values: Array, pairs: list[tuple[str, str]], times: Array | None, settings: dict[str, Any]
 ) -> Result:
     """Choose the container by whether there are bands and times."""
     seeds, targets = zip(*pairs)
@@ -125,7 +122,7 @@ def get_null(con: Result) -> Array:
     ndarray, shape (n_rows, n_surrogates)
         Rows as in :func:`to_dataframe`; NaN where fewer surrogates exist.
     """
-    count = get_settings(con).get("n_surrogates")
+    count = get_settings(con).get("n_surrogates", 0)
     if "null" not in con.attrs:
         raise ValueError("This result has no null distributions. Pass keep_null=True.")
     return np.array(con.attrs["null"], float).reshape(con.xarray.size, count)
@@ -158,9 +155,7 @@ def to_dataframe(con: Any) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def to_annotations(
-    con: Result, raw: Any = None, *, threshold: float = 0.5
-) -> mne.Annotations:
+def to_annotations(con: Result, raw: Any = None, *, threshold: float = 0.5) -> mne.Annotations:
     """Turn moments of interaction into annotations named ``"seed → target"``.
 
     Parameters
@@ -180,9 +175,7 @@ def to_annotations(
     """
     settings = get_settings(con)
     if settings["method"] != "moments":
-        raise ValueError(
-            "Pass a result of interaction_moments; this one has no moments."
-        )
+        raise ValueError("Pass a result of interaction_moments; this one has no moments.")
     times, step = np.asarray(con.times), 1 / settings["sfreq"]
     breaks = 1 + np.flatnonzero(np.diff(times) > 1.5 * step)
     onsets, durations, labels = [], [], []
@@ -199,9 +192,7 @@ def to_annotations(
 def pair_names(con: Result) -> list[tuple[str, str]]:
     """List each pair's seed and target."""
     sides = (np.atleast_1d(np.asarray(side, int)) for side in con.indices)
-    return [
-        (str(con.names[seed]), str(con.names[target])) for seed, target in zip(*sides)
-    ]
+    return [(str(con.names[seed]), str(con.names[target])) for seed, target in zip(*sides)]
 
 
 def each_result(results: Any) -> Iterator[tuple[Any, Result]]:
@@ -219,11 +210,7 @@ def _table(con: Result) -> pd.DataFrame:
     values = con.xarray.values.reshape(len(con.xarray), len(bands), -1)
     pair, band, time = np.indices(values.shape).reshape(3, -1)
     seeds, targets = np.array(pair_names(con), object).T
-    table = {
-        "seed": seeds[pair],
-        "target": targets[pair],
-        "band": np.array(bands, object)[band],
-    }
+    table = {"seed": seeds[pair], "target": targets[pair], "band": np.array(bands, object)[band]}
     if times is not None:
         table["time"] = times[time]
     if "verdict" not in con.attrs:

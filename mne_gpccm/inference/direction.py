@@ -9,9 +9,7 @@ from ..measures.base import Measure, Scores
 Figures = dict[str, Array]
 
 
-def tested_figures(
-    measure: Measure, forward: Scores, reverse: Scores, leverage: float
-) -> Figures:
+def tested_figures(measure: Measure, forward: Scores, reverse: Scores, leverage: float) -> Figures:
     """Test pairs, one to a row, against shifts and by the jackknife.
 
     Shifts test independence, not symmetry, and hold few independent draws. So a p-value
@@ -24,9 +22,7 @@ def tested_figures(
     contrast -= measure.stabilised(reverse.kept, noise)
     contrast *= np.where(contrast[:, :1] < 0, -1, 1)
     figures = _strengths(measure, forward.kept[:, 0], reverse.kept[:, 0])
-    for name, scores, own in zip(
-        ("p_forward", "p_reverse"), (forward, reverse), noises
-    ):
+    for name, scores, own in zip(("p_forward", "p_reverse"), (forward, reverse), noises):
         excess = measure.stabilised(scores.kept, own) - measure.stabilised(0 * own, own)
         figures[name] = _jackknife_tail(excess, leverage)
     figures["p_value"] = 2 * _jackknife_tail(contrast, leverage)
@@ -34,11 +30,7 @@ def tested_figures(
 
 
 def with_surrogates(
-    figures: Figures,
-    measure: Measure,
-    forward: Array,
-    reverse: Array,
-    decide: bool = True,
+    figures: Figures, measure: Measure, forward: Array, reverse: Array, decide: bool = True
 ) -> Figures:
     """Rank the figures among surrogate strengths, which can only raise a p-value."""
     figures = figures | _ranked(measure, figures, forward, reverse)
@@ -73,9 +65,7 @@ def _strengths(measure: Measure, forward: Array, reverse: Array) -> Figures:
     return {"direction": direction, "forward": forward, "reverse": reverse}
 
 
-def _ranked(
-    measure: Measure, figures: Figures, forward: Array, reverse: Array
-) -> Figures:
+def _ranked(measure: Measure, figures: Figures, forward: Array, reverse: Array) -> Figures:
     null = measure.index(forward, reverse)
     # A surrogate that equals the observed value up to rounding is an exceedance.
     limit = np.abs(figures["direction"][:, None]) * (1 - 1e-6) - 1e-9

@@ -26,9 +26,7 @@ class TooShortError(ValueError):
     """A pair has too few usable samples for a test."""
 
 
-def lay_out(
-    series: Series, good: Array, dim: int | None, lag: int, measure: Measure
-) -> Layout:
+def lay_out(series: Series, good: Array, dim: int | None, lag: int, measure: Measure) -> Layout:
     """Anchor a state wherever its past and its future lie in one usable stretch.
 
     With no ``dim``, take the largest of 5, 3 and 2 that keeps half of the samples.
@@ -42,9 +40,7 @@ def lay_out(
     margins = np.array([span if measure.tested else 0, -span])
     spans = spans[lengths > margins[0] + span]
     rows = np.flatnonzero(covered(spans + margins, len(good)))
-    _check_length(
-        len(rows), np.ptp(spans, axis=1).sum(), dim, lag, series.sfreq, measure
-    )
+    _check_length(len(rows), np.ptp(spans, axis=1).sum(), dim, lag, series.sfreq, measure)
     if permutable:
         groups = np.linspace(0, len(spans), min(len(spans), MAX_BLOCKS) + 1)
         blocks = groups.round().astype(int) * (len(rows) // len(spans))

@@ -29,7 +29,7 @@ def link_probability(
     pair: Array, edges: Array, lag: int, signal: str, model: Any, rule: str
 ) -> Array:
     """Return P(row 0 drives row 1) by sample; NaN outside the usable stretches."""
-    good = np.isfinite(pair).all(axis=0)
+    good = np.isfinite(pair[0] + pair[1])
     times = step_times(good, edges, lag)
     x, y = pair[:, times - lag * np.arange(HISTORY + 1)[:, None]]
     design = design_of(terms_of(x, y, signal))
@@ -59,10 +59,7 @@ def _refined(design: Design, on: Array, model: Any, rule: str) -> Array:
 
 def _two_compressors(design: Design, chosen: Array, model: Any) -> Array:
     """Compare a code taught by the chosen samples with one taught by the rest: C″."""
-    sides = (
-        (design.rows[:, [*range(design.n_own), -1]].copy(), ~chosen),
-        (design.rows, chosen),
-    )
+    sides = ((design.rows[:, [*range(design.n_own), -1]].copy(), ~chosen), (design.rows, chosen))
     without, with_source = (
         nested_lengths(rows, design.precisions, np.array([rows.shape[1] - 1]), train)[0]
         if model == "bayes"
@@ -82,17 +79,13 @@ def _two_regimes(design: Design, on: Array) -> Array:
     expected = np.hstack([own, on[:, None] * source])
     gram = expected.T @ expected
     gram[k:, k:] = expected[:, k:].T @ source
-    weights = np.linalg.solve(
-        gram + np.diag(design.precisions[:-1]), expected.T @ target
-    )
+    weights = np.linalg.solve(gram + np.diag(design.precisions[:-1]), expected.T @ target)
     without = target - own @ weights[:k]
     gain = without**2 - (without - source @ weights[k:]) ** 2
     return gain / (2 * np.log(2) * np.mean(without**2 - on * gain))
 
 
-def _explained_away(
-    x: Array, y: Array, signal: str, design: Design, forward: Array
-) -> bool:
+def _explained_away(x: Array, y: Array, signal: str, design: Design, forward: Array) -> bool:
     """Find savings that come from a shared source, or from the opposite link.
 
     With noisy measurements both make the source's past useful. But a shared source saves

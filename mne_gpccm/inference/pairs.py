@@ -14,13 +14,7 @@ from ..measures.base import Measure
 from ..measures.embedding import Chooser
 from ..series import Series
 from .conditioning import conditioned, z_scores
-from .direction import (
-    Figures,
-    centred,
-    tested_figures,
-    untested_figures,
-    with_surrogates,
-)
+from .direction import Figures, centred, tested_figures, untested_figures, with_surrogates
 from .layout import Layout, TooShortError, lay_out, longest_lag
 from .nulls import with_draws, with_null
 from .scoring import Batch, score_batches
@@ -67,9 +61,7 @@ class _Group(NamedTuple):
     members: list[int]
 
 
-def run_tests(
-    series: Series, pairs: Array, windows: list[Series], plan: Plan
-) -> Outcome:
+def run_tests(series: Series, pairs: Array, windows: list[Series], plan: Plan) -> Outcome:
     """Test pairs of rows in each window; the series are conditioned whole, before."""
     shape = (len(pairs), len(windows))
     figures = {name: np.full(shape, np.nan) for name in FIGURES}
@@ -81,8 +73,8 @@ def run_tests(
     for chunk in _chunks(groups, LANES_AT_ONCE // (plan.n_surrogates + 1) + 1):
         for group, found in zip(chunk, _test(chunk, pairs, series, plan)):
             frame, at = group.layout.frame, (group.members, group.window)
-            found |= {"dim": frame.dim, "lag": frame.lag / series.sfreq}
-            found["n_states"] = len(frame.rows)
+            figures["dim"][at], figures["lag"][at] = frame.dim, frame.lag / series.sfreq
+            figures["n_states"][at] = len(frame.rows)
             for name in found.keys() & FIGURES:
                 figures[name][at] = found[name]
             if plan.keep_null:
@@ -114,7 +106,7 @@ def _groups(
             alike[choose(seed, target), frozenset((gaps[seed], gaps[target]))].append(k)
     for w, window in enumerate(windows):
         for ((dim, lag), rows), members in alike.items():
-            usable = good[list(rows)].all(axis=0)
+            usable = good[min(rows)] & good[max(rows)]
             try:
                 layout = lay_out(window, usable, dim, lag, plan.measure)
             except TooShortError as error:
@@ -138,18 +130,14 @@ def _chunks(groups: list[_Group], size: int) -> Iterator[list[_Group]]:
         yield chunk
 
 
-def _test(
-    groups: list[_Group], pairs: Array, series: Series, plan: Plan
-) -> list[Figures]:
+def _test(groups: list[_Group], pairs: Array, series: Series, plan: Plan) -> list[Figures]:
     measure, count, seed = plan.measure, plan.n_surrogates, plan.seed
     ready = _ready(groups, pairs, series, plan)
 
     def scores(null: str) -> list:
         batches = [
             Batch(
-                (with_null if measure.tested else with_draws)(
-                    g.layout, null, count, seed
-                ),
+                (with_null if measure.tested else with_draws)(g.layout, null, count, seed),
                 [(a, b) for a, b in pairs[g.members].tolist()],
                 ready[g.layout.frame.lag],
             )
@@ -160,7 +148,7 @@ def _test(
     if not measure.tested:
         null = "shuffle" if plan.null == "auto" else plan.null
         return [untested_figures(measure, *both) for both in scores(null)]
-    found = [tested_figures(measure, *both, series.leverage) for both in scores("auto")]
+    found = [tested_figures(measure, to, fro, series.leverage) for to, fro in scores("auto")]
     if plan.null == "auto":
         return found
     decide = plan.null != "shuffle"
@@ -185,10 +173,7 @@ def _ready(
         )
     ]
     done = thread_map(
-        lambda task: _prepared(series, task[0], task[1], plan),
-        tasks,
-        plan.n_jobs,
-        "Conditioning",
+        lambda task: _prepared(series, task[0], task[1], plan), tasks, plan.n_jobs, "Conditioning"
     )
     ready: dict[int, dict[int, Array]] = defaultdict(dict)
     for (rows, lag), block in zip(tasks, done):
@@ -198,8 +183,4 @@ def _ready(
 
 
 def _prepared(series: Series, rows: Array, lag: int, plan: Plan) -> Array:
-    return (
-        conditioned(series, rows, lag)
-        if plan.measure.tested
-        else z_scores(series, rows)
-    )
+    return conditioned(series, rows, lag) if plan.measure.tested else z_scores(series, rows)

@@ -55,8 +55,7 @@ def score_batches(
         x, frame = view(*task)
         effect = measure.effect(x, frame)
         return {
-            row: measure.score(cause(*task[:2], row), effect, frame)
-            for row in sorted(tasks[task])
+            row: measure.score(cause(*task[:2], row), effect, frame) for row in sorted(tasks[task])
         }
 
     done = dict(zip(tasks, thread_map(run, list(tasks), n_jobs, "Testing pairs")))

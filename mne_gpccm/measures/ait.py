@@ -9,13 +9,7 @@ from .._checks import check_integer
 from .._jit import kernel
 from .._typing import Array
 from .base import Measure, Scores, left_out
-from .coding import (
-    BURN_IN,
-    OWN_PRECISION,
-    SOURCE_PRECISION,
-    check_model,
-    regressor_lengths,
-)
+from .coding import BURN_IN, OWN_PRECISION, SOURCE_PRECISION, check_model, regressor_lengths
 from .frame import Frame
 from .lanes import eliminate, joint_products
 from .products import fix, kept_products, move, moved_products, own_products
@@ -67,15 +61,8 @@ class AIT(Measure):
         columns = np.vstack([np.ones(len(frame.rows)), *_terms(states[1:]), states[0]])
         fixed = fix(columns, frame)
         early = np.minimum(frame.blocks, self.burn_in)
-        own = [
-            kept_products(fixed.columns, fixed.columns, b)
-            for b in (frame.blocks, early)
-        ]
-        return (
-            fixed,
-            own,
-            fix(columns * (np.arange(len(frame.rows)) < self.burn_in), frame),
-        )
+        own = [kept_products(fixed.columns, fixed.columns, b) for b in (frame.blocks, early)]
+        return (fixed, own, fix(columns * (np.arange(len(frame.rows)) < self.burn_in), frame))
 
     def cause(self, x: Array, frame: Frame) -> Any:
         """Take the cause's past, and its products over all rows and over the first."""
@@ -87,18 +74,14 @@ class AIT(Measure):
         early = np.minimum(frame.blocks, self.burn_in)
         kept = kept_products(moving.columns, moving.columns, early)
         versions = frame.moving(columns).reshape(frame.n_versions, -1, len(frame.rows))
-        moved = _early_products(
-            np.ascontiguousarray(versions), frame.shifts, self.burn_in
-        )
+        moved = _early_products(np.ascontiguousarray(versions), frame.shifts, self.burn_in)
         return moving, own_products(columns, frame), (kept, moved)
 
     def score(self, cause: Any, effect: Any, frame: Frame) -> Scores:
         """Subtract the savings of the first states from those of all."""
         early = np.minimum(frame.blocks, self.burn_in)
         if self.model != "bayes":
-            return self._refitted(
-                cause, effect, replace(frame, blocks=frame.blocks - early)
-            )
+            return self._refitted(cause, effect, replace(frame, blocks=frame.blocks - early))
         moving, *causes = cause
         fixed, effects, first = effect
         savings = []
@@ -123,9 +106,7 @@ class AIT(Measure):
     def _refitted(self, cause: Array, effect: Array, frame: Frame) -> Scores:
         def counted(*columns: Array) -> Array:
             rows = np.vstack([*columns, effect]).T
-            return regressor_lengths(self.model, rows, np.ones(len(rows), bool))[
-                self.burn_in :
-            ]
+            return regressor_lengths(self.model, rows, np.ones(len(rows), bool))[self.burn_in :]
 
         alone = counted()
         moved = [
@@ -133,9 +114,7 @@ class AIT(Measure):
             for version in frame.moving(cause)
             for shift in frame.shifts
         ]
-        return Scores(
-            left_out(alone - counted(cause[0]), frame.blocks), np.array(moved)
-        )
+        return Scores(left_out(alone - counted(cause[0]), frame.blocks), np.array(moved))
 
 
 def _terms(values: Array) -> Array:
@@ -172,9 +151,7 @@ def _savings(cause: Array, cross: Array, effect: Array, sizes: Array) -> Array:
             both[a, a, m] += prior + 1e-6 * sizes[0]
     eliminate(both, t)
     alone = both[t : t + 1, t : t + 1].copy()
-    rest = joint_products(
-        both[t + 1 :, t + 1 :].copy(), both[t + 1 :, t : t + 1].copy(), alone
-    )
+    rest = joint_products(both[t + 1 :, t + 1 :].copy(), both[t + 1 :, t : t + 1].copy(), alone)
     eliminate(rest, n_cause)
     out = np.empty(n_lanes)
     for m in range(n_lanes):

@@ -33,8 +33,7 @@ class CCM(Measure):
 
     label = "convergent cross mapping"
     reference = (
-        "Sugihara et al. (2012). Detecting causality in complex ecosystems. "
-        "Science 338, 496."
+        "Sugihara et al. (2012). Detecting causality in complex ecosystems. Science 338, 496."
     )
     unit = "correlation"
 
@@ -115,7 +114,7 @@ def _weighted(x: Array, at: tuple, w: tuple, m: int) -> float:
 
 @kernel
 def _kept_skill(states: Array, indices: Array, weights: Array, blocks: Array) -> Array:
-    """A block leaves both as states to estimate and as neighbours of the others."""
+    """Leave a block out both as states to estimate and as neighbours of the others."""
     dim, n = states.shape
     block_of = np.empty(n, np.int64)
     for block in range(1, len(blocks)):

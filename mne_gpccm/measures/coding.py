@@ -18,9 +18,7 @@ TRAINING = 3000  # the latest samples that a regressor is fitted to
 def check_model(model: Any) -> None:
     """Refuse anything but a model's name or a scikit-learn regressor."""
     if not hasattr(model, "predict"):
-        check_choice(
-            model, "model (a scikit-learn regressor also serves)", ("bayes", "svr")
-        )
+        check_choice(model, "model (a scikit-learn regressor also serves)", ("bayes", "svr"))
 
 
 @kernel
@@ -76,9 +74,7 @@ def regressor_lengths(model: Any, rows: Array, train: Array) -> Array:
 
     if isinstance(model, str):
         width = 1 / rows.shape[1]
-        grid = [
-            SVR(C=c, gamma=g * width, epsilon=0.5) for c in (0.1, 3) for g in (0.1, 1)
-        ]
+        grid = [SVR(C=c, gamma=g * width, epsilon=0.5) for c in (0.1, 3) for g in (0.1, 1)]
         model = min(grid, key=lambda m: _refitted(m, rows[:1000], train[:1000]).sum())
     return _refitted(model, rows, train)
 
@@ -97,9 +93,6 @@ def _refitted(model: Any, rows: Array, train: Array) -> Array:
         start = stop
     # Early errors overstate later ones, so the variance weighs each by its place.
     weights = train * np.arange(len(rows))
-    sums = [
-        np.r_[0, np.cumsum(terms)[:-1]] + 100
-        for terms in (weights * errors**2, weights)
-    ]
+    sums = [np.r_[0, np.cumsum(terms)[:-1]] + 100 for terms in (weights * errors**2, weights)]
     variance = sums[0] / sums[1]
     return (np.log(2 * np.pi * variance) + errors**2 / variance) / (2 * np.log(2))

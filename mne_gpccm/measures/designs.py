@@ -80,32 +80,22 @@ def design_of(terms: Terms) -> Design:
     own = np.vstack([np.ones(n), *terms.own])
     ends = np.cumsum([1, *map(len, terms.own)])
     rows = np.ascontiguousarray(np.vstack([own, terms.target]).T)
-    bits = nested_lengths(
-        rows, np.full(len(own), OWN_PRECISION), ends, np.ones(n, bool)
-    )
+    bits = nested_lengths(rows, np.full(len(own), OWN_PRECISION), ends, np.ones(n, bool))
     best = bits.sum(axis=1).argmin()
-    rows = np.ascontiguousarray(
-        np.vstack([own[: ends[best]], *terms.source, terms.target]).T
-    )
-    return Design(
-        rows, ends[best], ends[best] + np.cumsum([*map(len, terms.source)]), bits[best]
-    )
+    rows = np.ascontiguousarray(np.vstack([own[: ends[best]], *terms.source, terms.target]).T)
+    return Design(rows, ends[best], ends[best] + np.cumsum([*map(len, terms.source)]), bits[best])
 
 
 def with_present(design: Design, terms: Terms) -> Design:
     """Take both pasts as known, and the source's simultaneous step as the news."""
     known = design.rows.shape[1] - 1
     rows = np.c_[design.rows[:, :known], terms.present, terms.target]
-    blank = Design(
-        np.ascontiguousarray(rows), known, np.array([known, known + 1]), design.alone
-    )
+    blank = Design(np.ascontiguousarray(rows), known, np.array([known, known + 1]), design.alone)
     return blank._replace(ends=blank.ends[1:], alone=blank.lengths()[0])
 
 
 def _scaled(own: list, source: list, present: Array, target: Array) -> Terms:
-    own, source = (
-        [standardised(np.asarray(g)) for g in side] for side in (own, source)
-    )
+    own, source = ([standardised(np.asarray(g)) for g in side] for side in (own, source))
     return Terms(own, source, standardised(present), standardised(target))
 
 

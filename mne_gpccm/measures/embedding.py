@@ -81,10 +81,7 @@ class Chooser:
     """Apply a rule pair by pair, so that a third series never changes a result."""
 
     def __init__(
-        self,
-        series: Callable[[int], Array],
-        rule: str | tuple[int | None, int],
-        longest: int,
+        self, series: Callable[[int], Array], rule: str | tuple[int | None, int], longest: int
     ) -> None:
         self.rule, self.longest = rule, longest
         curve = self_information if rule == "mutual_information" else autocorrelation
@@ -97,7 +94,7 @@ class Chooser:
             return self.rule
         curves = np.array([self.curve(seed), self.curve(target)])
         if self.rule == "decay":
-            decay = _first((curves < 1 / np.e).any(axis=0))
+            decay = _first(curves.min(axis=0) < 1 / np.e)
             return None, min(max(decay // 2, 1), self.longest)
         lag = max(_first(np.diff(curves.mean(axis=0)) >= 0), 1)
         dims = [_enough(self.false_share(row, lag)) for row in (seed, target)]

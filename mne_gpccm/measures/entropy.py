@@ -106,9 +106,7 @@ def _kraskov(columns: Array, k: int, theiler: int) -> float:
     check_integer(k, "k", 1, min(n - 2 * theiler - 1, 100))
     order = columns[1].argsort().astype(np.int32)
     # Integers of 30 bits resolve 1e-8 SD, and their minima vectorise.
-    points = (columns.take(order, axis=1) * (2**29 / np.abs(columns).max())).astype(
-        np.int32
-    )
+    points = (columns.take(order, axis=1) * (2**29 / np.abs(columns).max())).astype(np.int32)
     counts = _neighbour_counts(points, order, k, theiler)
     digamma = special.digamma(np.arange(1.0, counts.max() + 2))
     own, with_present, with_source = digamma[counts].mean(axis=1)
@@ -136,10 +134,7 @@ def _neighbour_counts(points: Array, times: Array, k: int, theiler: int) -> Arra
             if not short_below and not short_above:
                 break
             width = high - low
-            low, high = (
-                max(low - short_below * width, 0),
-                min(high + short_above * width, n),
-            )
+            low, high = (max(low - short_below * width, 0), min(high + short_above * width, n))
         a = b = c = np.int32(0)
         for j in range(high - low):
             a = np.int32(a + (work[0, j] < radius))

@@ -78,9 +78,7 @@ class Frame:
         column ``c`` has its surrogates from ``table[c, offsets[i]]`` on.
         """
         sources, offsets = self._lanes
-        return columns.swapaxes(0, 1).reshape(columns.shape[1], -1).take(
-            sources, 1
-        ), offsets
+        return columns.swapaxes(0, 1).reshape(columns.shape[1], -1).take(sources, 1), offsets
 
     @cached_property
     def _lanes(self) -> tuple[Array, Array]:
@@ -90,9 +88,7 @@ class Frame:
         steps = np.arange(self.stride)[:, None] + self.stride * np.arange(width)
         rows = (n - 1 - self.start - steps) % n
         sources = rows[..., None] + n * np.arange(self.n_versions)
-        return sources.ravel(), ((phase * width + turn) * self.n_versions).astype(
-            np.uint64
-        )
+        return sources.ravel(), ((phase * width + turn) * self.n_versions).astype(np.uint64)
 
     @cached_property
     def reversed(self) -> "Frame":

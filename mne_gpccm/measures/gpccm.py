@@ -12,15 +12,7 @@ from .._typing import Array
 from .base import Measure, Scores
 from .frame import Frame
 from .lanes import determinant, eliminate, joint_products, spread
-from .products import (
-    Fixed,
-    Moving,
-    fix,
-    kept_products,
-    move,
-    moved_products,
-    own_products,
-)
+from .products import Fixed, Moving, fix, kept_products, move, moved_products, own_products
 
 SIGNAL_TO_NOISE = 10.0 ** np.arange(-2.5, 4.1)
 GHOUSE = (
@@ -151,9 +143,7 @@ def _farthest_points(states: Array, n_inducing: int) -> tuple[Array, Array]:
 
 
 @kernel
-def _best_gain(
-    cross: Array, total: Array, shrinkage: Array, penalty: Array
-) -> tuple[Array, int]:
+def _best_gain(cross: Array, total: Array, shrinkage: Array, penalty: Array) -> tuple[Array, int]:
     """Return -½ log(penalty · |total - cross shrinkage cross'| / |total|) at its best.
 
     Also returns the signal-to-noise ratio that won in the last lane.
@@ -217,9 +207,7 @@ def _kept_gain(
 ) -> Array:
     """Return the gain as recorded, then refit without each block at the same ratio."""
     dim, cross = len(states), kept_products(states, vectors, blocks)
-    gain, winner = _best_gain(
-        cross[:, :, :1].copy(), total[:, :, :1].copy(), shrinkage, penalty
-    )
+    gain, winner = _best_gain(cross[:, :, :1].copy(), total[:, :, :1].copy(), shrinkage, penalty)
     # Vectors that the prior all but switches off add the same to every block's gain.
     size = 1
     while size < prior.shape[1] and prior[winner, size] > 0.01:
@@ -232,10 +220,7 @@ def _kept_gain(
     eliminate(joint, size + dim)
     before = total.copy()
     eliminate(before, dim)
-    baseline, left_over = (
-        determinant(before, 0, dim),
-        determinant(joint, size, size + dim),
-    )
+    baseline, left_over = (determinant(before, 0, dim), determinant(joint, size, size + dim))
     out = np.empty(len(baseline))
     for m in range(len(out)):
         occam = 1.0

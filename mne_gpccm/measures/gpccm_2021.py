@@ -58,9 +58,7 @@ class GPCCM2021(Measure):
     def score(self, cause: Array, effect: list, frame: Frame) -> Scores:
         """Evaluate Eq. 13. Surrogates pair first with last, the same in both directions."""
         fits = [effect[0], *effect[:0:-1]]
-        values = np.array(
-            [log_posterior(s, *fitted) / len(s) for s, fitted in zip(cause, fits)]
-        )
+        values = np.array([log_posterior(s, *fitted) / len(s) for s, fitted in zip(cause, fits)])
         return Scores(values[:1], values[1:])
 
     def fit(self, states: Array) -> Hyperparameters:
@@ -106,13 +104,9 @@ def gpccm_evidence(
         Both posterior likelihoods, log BF and κ.
     """
     measure = GPCCM2021(n_pseudo)
-    first, second = delay_states(standardised(plain_signals(x=x, y=y)), dim, lag)[
-        :, ::-1
-    ].mT
+    first, second = delay_states(standardised(plain_signals(x=x, y=y)), dim, lag)[:, ::-1].mT
     with serial_blas():
         forward = log_posterior(first, second, measure.fit(second))
         reverse = log_posterior(second, first, measure.fit(first))
     log_bf = float(forward - reverse)
-    return Evidence(
-        float(forward), float(reverse), log_bf, float(np.tanh(log_bf / len(first) / 2))
-    )
+    return Evidence(float(forward), float(reverse), log_bf, float(np.tanh(log_bf / len(first) / 2)))

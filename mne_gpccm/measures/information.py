@@ -89,12 +89,8 @@ def information_transfer(
     data = plain_signals(source=source, target=target)
     check_integer(burn_in, "burn_in", 0)
     first = max(burn_in, HISTORY)
-    check_integer(
-        data.shape[1], f"With burn_in={burn_in}, the number of samples", first + 20
-    )
-    states = delay_states(
-        standardised(data) if signal == "amplitude" else data, HISTORY + 1, 1
-    )
+    check_integer(data.shape[1], f"With burn_in={burn_in}, the number of samples", first + 20)
+    states = delay_states(standardised(data) if signal == "amplitude" else data, HISTORY + 1, 1)
     local, simultaneous = np.full(data.shape, np.nan), 0.0
     for row, (x, y) in enumerate((states, states[::-1])):
         terms = terms_of(x, y, signal)

@@ -13,12 +13,7 @@ INFINITE = 0x7F800000 << 32
 
 
 def nearest(
-    points: Array,
-    times: Array,
-    k: int,
-    theiler: int,
-    *,
-    library: Array | None = None,
+    points: Array, times: Array, k: int, theiler: int, *, library: Array | None = None
 ) -> tuple[Array, Array]:
     """Find each point's k nearest among those more than ``theiler`` away in time.
 
@@ -172,7 +167,7 @@ def _search(
                     keys[at], found[query, at] = keys[at - 1], found[query, at - 1]
                     at -= 1
                 keys[at], found[query, at] = key, index
-            worst = np.int32(keys[k - 1] >> 32).view(np.float32) * (1 + 1e-6) + 1e-300
+            worst = np.float64(np.int32(keys[k - 1] >> 32).view(np.float32)) * (1 + 1e-6) + 1e-300
         for at in range(k):
             best[query, at] = np.int32(keys[at] >> 32).view(np.float32)
     return best, found

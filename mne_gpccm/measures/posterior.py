@@ -30,18 +30,9 @@ def fit(states: Array, n_pseudo: int | None, max_iter: int) -> Hyperparameters:
     dim = states.shape[1]
     pseudo = _spread_over(states, min(n_pseudo or 0, len(states)))
     start = np.r_[np.log([1, *[dim**0.5] * dim, 0.1]), pseudo.ravel()]
-    bounds = [
-        *np.log([AMPLITUDE, *[LENGTH] * dim, NOISE]),
-        *[(None, None)] * pseudo.size,
-    ]
+    bounds = [*np.log([AMPLITUDE, *[LENGTH] * dim, NOISE]), *[(None, None)] * pseudo.size]
     found = optimize.minimize(
-        cost,
-        start,
-        (states,),
-        "L-BFGS-B",
-        True,
-        bounds=bounds,
-        options={"maxiter": max_iter},
+        cost, start, (states,), "L-BFGS-B", True, bounds=bounds, options={"maxiter": max_iter}
     )
     return unpacked(found.x, dim)
 
@@ -49,17 +40,13 @@ def fit(states: Array, n_pseudo: int | None, max_iter: int) -> Hyperparameters:
 def unpacked(vector: Array, dim: int) -> Hyperparameters:
     """Read log amplitude, log lengths, log noise, then any pseudo-inputs."""
     scales = np.exp(vector[: dim + 2])
-    return Hyperparameters(
-        scales[0], scales[1:-1], scales[-1], vector[dim + 2 :].reshape(-1, dim)
-    )
+    return Hyperparameters(scales[0], scales[1:-1], scales[-1], vector[dim + 2 :].reshape(-1, dim))
 
 
 def cost(vector: Array, states: Array) -> tuple[float, Array]:
     """Return the negative log marginal likelihood per state, and its gradient."""
     theta = unpacked(vector, states.shape[1])
-    value, gradient = (_sparse_cost if len(theta.pseudo_inputs) else _dense_cost)(
-        theta, states
-    )
+    value, gradient = (_sparse_cost if len(theta.pseudo_inputs) else _dense_cost)(theta, states)
     return value / len(states), gradient / len(states)
 
 
@@ -78,7 +65,7 @@ def log_posterior(states: Array, given: Array, theta: Hyperparameters) -> float:
     residual = states - cross.T @ linalg.solve_triangular(root, given, lower=True)
     root = linalg.cholesky(_noisy(theta, states) - cross.T @ cross, lower=True)
     white = linalg.solve_triangular(root, residual, lower=True)
-    return -_gaussian_cost(2 * np.log(root.diagonal()).sum(), np.sum(white**2), states)
+    return -_gaussian_cost(2 * np.log(root.diagonal()).sum(), np.vdot(white, white), states)
 
 
 class _Covariance:
@@ -91,14 +78,10 @@ class _Covariance:
         self.lowered = self.inner_root @ scaled
 
     def solve(self, values: Array) -> Array:
-        return values / self.diagonal[:, None] - self.lowered.T @ (
-            self.lowered @ values
-        )
+        return values / self.diagonal[:, None] - self.lowered.T @ (self.lowered @ values)
 
     def cost(self, values: Array) -> float:
-        log_det = (
-            np.log(self.diagonal).sum() - 2 * np.log(self.inner_root.diagonal()).sum()
-        )
+        log_det = np.log(self.diagonal).sum() - 2 * np.log(self.inner_root.diagonal()).sum()
         return _gaussian_cost(log_det, np.vdot(values, self.solve(values)), values)
 
 
@@ -109,10 +92,7 @@ class _Sparse(_Covariance):
         pseudo = theta.pseudo_inputs
         self.among = _kernel(theta, pseudo, pseudo)
         self.among += JITTER * theta.amplitude * np.eye(len(pseudo))
-        self.cross, self.root = (
-            _kernel(theta, pseudo, states),
-            _inverse_root(self.among),
-        )
+        self.cross, self.root = (_kernel(theta, pseudo, states), _inverse_root(self.among))
         features = self.root @ self.cross
         missed = theta.amplitude - np.einsum("kn,kn->n", features, features)
         super().__init__(features, missed + theta.noise)
@@ -149,18 +129,14 @@ def _dense_cost(theta: Hyperparameters, states: Array) -> tuple[float, Array]:
     weights = (states.shape[1] * inverse - solved @ solved.T) / 2
     by_noise, points = theta.noise * weights.trace(), states / theta.lengths
     by_scale, by_lengths, _ = _chain(weights * covariance, points, points)
-    value = _gaussian_cost(
-        2 * np.log(root.diagonal()).sum(), np.vdot(states, solved), states
-    )
+    value = _gaussian_cost(2 * np.log(root.diagonal()).sum(), np.vdot(states, solved), states)
     return value, np.r_[by_scale - by_noise, by_lengths, by_noise]
 
 
 def _chain(weights: Array, a: Array, b: Array) -> tuple[float, Array, Array]:
     """Carry d cost / d log K(a, b) to log amplitude, log lengths and the points ``a``."""
     rows, pulled = weights.sum(axis=1), weights @ b
-    by_lengths = (
-        rows @ a**2 + weights.sum(axis=0) @ b**2 - 2 * np.sum(a * pulled, axis=0)
-    )
+    by_lengths = rows @ a**2 + weights.sum(axis=0) @ b**2 - 2 * np.sum(a * pulled, axis=0)
     return rows.sum(), by_lengths, pulled - rows[:, None] * a
 
 
@@ -189,7 +165,5 @@ def _spread_over(states: Array, count: int) -> Array:
     picks, distances = [], np.sum(states**2, axis=1)
     for _ in range(count):
         picks.append(distances.argmax())
-        distances = np.minimum(
-            distances, np.sum((states - states[picks[-1]]) ** 2, axis=1)
-        )
+        distances = np.minimum(distances, np.sum((states - states[picks[-1]]) ** 2, axis=1))
     return states[picks]

@@ -56,9 +56,7 @@ def move(columns: Array, frame: Frame) -> Moving:
     by_column = versions.reshape(frame.n_versions, -1, n_rows).swapaxes(0, 1)
     padded = np.zeros((*by_column.shape[:2], _size(frame) * frame.stride), np.float32)
     padded[..., :n_rows] = by_column
-    return Moving(
-        columns[0].reshape(-1, n_rows), _spectrum(padded, frame), joins, jumps
-    )
+    return Moving(columns[0].reshape(-1, n_rows), _spectrum(padded, frame), joins, jumps)
 
 
 def moved_products(cause: Moving, effect: Fixed, frame: Frame) -> Array:
@@ -66,9 +64,7 @@ def moved_products(cause: Moving, effect: Fixed, frame: Frame) -> Array:
     spectra = _cross_spectra(cause.spectrum, effect.spectrum).view(np.complex64)
     products = fft.irfft(spectra, _size(frame), overwrite_x=True)
     if _chained(frame):
-        return _chain(
-            products, effect.circle, cause.joins, cause.jumps, frame.lag, frame.count
-        )
+        return _chain(products, effect.circle, cause.joins, cause.jumps, frame.lag, frame.count)
     lanes = np.ascontiguousarray(products[..., : frame.count])
     return lanes.reshape(*products.shape[:2], -1)
 
@@ -85,7 +81,7 @@ def kept_products(first: Array, second: Array, blocks: Array) -> Array:
                 for i in range(np.uint64(blocks[block - 1]), np.uint64(blocks[block])):
                     part += first[a, i] * second[b, i]
                 out[a, b, block] = part
-                total += part
+                total += float(part)
             out[a, b, 0] = total
             for block in range(1, len(blocks)):
                 out[a, b, block] = total - out[a, b, block]
@@ -147,10 +143,7 @@ def _cross_spectra(cause: Array, effect: Array) -> Array:
     """Sum conj(cause) * effect over phases; real and imaginary parts alternate."""
     n_columns, n_versions, stride, _, n_frequencies = cause.shape
     out = np.empty((n_columns, len(effect), n_versions, 2 * n_frequencies), np.float32)
-    real, imag = (
-        np.zeros(n_frequencies, np.float32),
-        np.zeros(n_frequencies, np.float32),
-    )
+    real, imag = (np.zeros(n_frequencies, np.float32), np.zeros(n_frequencies, np.float32))
     for b in range(len(effect)):
         for a in range(n_columns):
             for v in range(n_versions):
@@ -167,9 +160,7 @@ def _cross_spectra(cause: Array, effect: Array) -> Array:
 
 
 @kernel
-def _chain(
-    first: Array, circle: Array, joins: Array, jumps: Array, lag: int, count: int
-) -> Array:
+def _chain(first: Array, circle: Array, joins: Array, jumps: Array, lag: int, count: int) -> Array:
     """Derive each lag's products from the previous lag's, mending them at the joins."""
     n_functions, n_lags = len(jumps), jumps.shape[1] + 1
     out = np.empty((n_functions * n_lags, len(circle), count), np.float32)

@@ -29,13 +29,7 @@ class SkillCurves(NamedTuple):
 
 
 def cross_map(
-    cause: Any,
-    effect: Any,
-    *,
-    dim: int,
-    lag: int = 1,
-    horizon: int = 0,
-    theiler: int = 0,
+    cause: Any, effect: Any, *, dim: int, lag: int = 1, horizon: int = 0, theiler: int = 0
 ) -> float:
     """Correlate a cause with its estimate from the ``dim + 1`` nearest states of the effect.
 
@@ -97,13 +91,9 @@ def cross_map_matrix(
     """
     data = real_array(data, "data")
     if data.ndim != 2 or len(data) > data.shape[1]:
-        raise ValueError(
-            f"data must have shape (n_signals, n_times), got {data.shape}."
-        )
+        raise ValueError(f"data must have shape (n_signals, n_times), got {data.shape}.")
     check_tests(len(data) ** 2)
-    data = standardised(
-        plain_signals(**{f"Row {k}": row for k, row in enumerate(data)})
-    )
+    data = standardised(plain_signals(**{f"Row {k}": row for k, row in enumerate(data)}))
     causes = np.ascontiguousarray(data.T)
     columns = thread_map(
         lambda effect: _skills(causes, effect, dim, lag, horizon, theiler),
@@ -159,9 +149,7 @@ def ccm_convergence(
     generator = np.random.default_rng(rng)
     orders = [generator.permutation(n) for _ in range(n_draws)]
     jobs = [(horizon, order[:size]) for size in chosen for order in orders]
-    return SkillCurves(
-        "library size", chosen, *_both(data, dim, lag, theiler, jobs, n_draws)
-    )
+    return SkillCurves("library size", chosen, *_both(data, dim, lag, theiler, jobs, n_draws))
 
 
 def ccm_lag_profile(
@@ -190,16 +178,12 @@ def ccm_lag_profile(
         Plot it with :func:`mne_gpccm.viz.plot_skill`.
     """
     data = standardised(plain_signals(x=x, y=y))
-    chosen = (
-        lag * np.arange(-dim - 4, dim + 5) if horizons is None else np.array(horizons)
-    )
+    chosen = lag * np.arange(-dim - 4, dim + 5) if horizons is None else np.array(horizons)
     jobs = [(horizon, None) for horizon in chosen]
     return SkillCurves("horizon", chosen, *_both(data, dim, lag, theiler, jobs, 1))
 
 
-def _both(
-    data: Array, dim: int, lag: int, theiler: int, jobs: list, n_draws: int
-) -> Array:
+def _both(data: Array, dim: int, lag: int, theiler: int, jobs: list, n_draws: int) -> Array:
     def run(job: tuple) -> list[float]:
         return [
             _skills(cause[:, None], effect, dim, lag, job[0], theiler, job[1])[0]

@@ -77,7 +77,13 @@ def _forward_backward(
 
 @kernel
 def _filter(
-    state: Array, ratios: Array, flows: Array, step: int, change: float, filtered: Array, last: Array
+    state: Array,
+    ratios: Array,
+    flows: Array,
+    step: int,
+    change: float,
+    filtered: Array,
+    last: Array,
 ) -> float:
     bits = 0.0
     for t in range(len(ratios)):
@@ -96,7 +102,7 @@ def _observe(state: Array, ratio: float, out: Array) -> float:
     off, on = np.float32(1 / total), np.float32(ratio / total)
     for s in range(half):
         out[s], out[half + s] = state[s] * off, state[half + s] * on
-    return total
+    return float(total)
 
 
 @kernel

@@ -9,19 +9,9 @@ from .._typing import Array
 from .base import Measure, Scores
 from .frame import Frame
 from .lanes import eliminate, joint_products
-from .products import (
-    Fixed,
-    Moving,
-    fix,
-    kept_products,
-    move,
-    moved_products,
-    own_products,
-)
+from .products import Fixed, Moving, fix, kept_products, move, moved_products, own_products
 
-SCHREIBER = (
-    "Schreiber (2000). Measuring information transfer. Physical Review Letters 85, 461."
-)
+SCHREIBER = "Schreiber (2000). Measuring information transfer. Physical Review Letters 85, 461."
 
 
 @dataclass(frozen=True)
@@ -70,7 +60,5 @@ def _transfer(cause: Array, cross: Array, effect: Array, ridge: float) -> Array:
         eliminate(matrix, len(matrix))
     out = np.empty(cross.shape[2])
     for m in range(len(out)):
-        out[m] = 0.5 * np.log(
-            alone[-1, -1, min(m, alone.shape[2] - 1)] / both[-1, -1, m]
-        )
+        out[m] = 0.5 * np.log(alone[-1, -1, min(m, alone.shape[2] - 1)] / both[-1, -1, m])
     return out

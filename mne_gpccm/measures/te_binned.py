@@ -48,9 +48,7 @@ class TEBinned(Measure):
     def cause(self, x: Array, frame: Frame) -> Moving:
         """Mark the rows of each bin but the last, which takes the remainder."""
         past = frame.past(binned(frame.versions(x), x[frame.rows], self.n_bins))
-        return move(
-            past[:, None, 1:] == np.arange(self.n_bins - 1)[:, None, None], frame
-        )
+        return move(past[:, None, 1:] == np.arange(self.n_bins - 1)[:, None, None], frame)
 
     def score(self, cause: Moving, effect: tuple, frame: Frame) -> Scores:
         """Count joint occurrences as sums of products of the marks."""
@@ -60,19 +58,17 @@ class TEBinned(Measure):
         moved = moved_products(cause, fixed, frame)
         return Scores(
             _transfer(kept, totals, self.n_bins, table),
-            _transfer(
-                moved, totals[:, :1].repeat(moved.shape[2], 1), self.n_bins, table
-            ),
+            _transfer(moved, totals[:, :1].repeat(moved.shape[2], 1), self.n_bins, table),
         )
 
 
 def binned(x: Array, sample: Array, n_bins: int) -> Array:
-    """Number the bins that hold equal shares of the sample; ties stay together."""
+    """Assign values to bins that hold equal shares of the sample; ties stay together."""
     ordered = np.sort(sample)
     edges = ordered[np.arange(1, n_bins) * len(ordered) // n_bins]
     # An edge on the least value would leave nothing below it.
     edges = np.where(edges > ordered[0], edges, np.nextafter(ordered[0], np.inf))
-    return sum(x >= edge for edge in edges)
+    return sum((x >= edge for edge in edges), np.zeros(x.shape, int))
 
 
 @lru_cache(maxsize=8)

@@ -45,12 +45,11 @@ class TEKSG(Measure):
         present, past = _levels(frame.past(x)[:2])
         n_libraries = -(-len(past) // LIBRARY)
         orders = [
-            rows[past[rows].argsort()]
-            for rows in np.array_split(np.arange(len(past)), n_libraries)
+            rows[past[rows].argsort()] for rows in np.array_split(np.arange(len(past)), n_libraries)
         ]
         return [(o, frame.rows[o], past[o], present[o]) for o in orders]
 
-    def cause(self, x: Array, frame: Frame) -> tuple[Array, Array]:
+    def cause(self, x: Array, frame: Frame) -> tuple[Array, Array, Array]:
         """Summarise the past; the series as recorded is the last lane."""
         weights = np.arange(frame.dim - 1, 0, -1)
         levels = _levels(weights @ frame.past(frame.versions(x))[:, 1:])
@@ -114,9 +113,7 @@ def _terms(
         # The other states in order of their distance in the effect's past.
         low, high, n_others = i - 1, i + 1, 0
         while low >= 0 or high < n:
-            down = high == n or (
-                low >= 0 and past[i] - past[low] < past[high] - past[i]
-            )
+            down = high == n or (low >= 0 and past[i] - past[low] < past[high] - past[i])
             j = low if down else high
             low, high = low - down, high + 1 - down
             others[n_others] = j
@@ -147,7 +144,7 @@ def _terms(
                 widest = max(widest, radius[m])
             if widest <= outer:
                 break
-            inner, outer = outer, min(widest, outer + outer // 4)
+            inner, outer = outer, min(int(widest), outer + outer // 4)
         for space in range(3):
             for m in range(n_lanes):
                 counts[space, m] = 0
@@ -165,9 +162,7 @@ def _terms(
                     with_present[m] += np.int16(square < radius[m])
         for m in range(n_lanes):
             term = digamma[k - 1] + digamma[np.uint16(with_none[m])]
-            term -= (
-                digamma[np.uint16(with_present[m])] + digamma[np.uint16(with_cause[m])]
-            )
+            term -= digamma[np.uint16(with_present[m])] + digamma[np.uint16(with_cause[m])]
             sums[m] += term
         local[i] = term
     return local, sums[:n_moved]

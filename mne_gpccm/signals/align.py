@@ -67,7 +67,7 @@ def align_raws(
 
 def check_align(align: Any) -> None:
     """Refuse anything but a name or a finite time."""
-    if isinstance(align, bool) or not isinstance(align, Real) or not np.isfinite(align):
+    if isinstance(align, bool) or not isinstance(align, Real) or not np.isfinite(float(align)):
         check_choice(align, "align (a time in s also serves)", ("auto", "start"))
 
 
@@ -86,9 +86,7 @@ def _part(raw: mne.io.BaseRaw, events: Events, span: tuple[int, int]) -> _Part:
 def _clock(first: _Part, second: _Part, align: str | float) -> tuple[Match, str]:
     together = first.start - second.start
     if align != "auto":
-        return _told(
-            first, second, together if align == "start" else float(align)
-        ), "given"
+        return _told(first, second, together if align == "start" else float(align)), "given"
     tolerance = tolerance_for(first.step, second.step)
     lengths = [part.stop - part.start for part in (first, second)]
     as_long = abs(lengths[0] - lengths[1]) <= tolerance

@@ -37,9 +37,7 @@ class Assembly:
 
     def add(self, link: Link, sites: dict[str, Site], bads: Collection[str]) -> None:
         """Add a pair for each of the link's chromophores that is there and not bad."""
-        for kind in (
-            [link.chromophore] if link.chromophore else self.options.chromophores
-        ):
+        for kind in [link.chromophore] if link.chromophore else self.options.chromophores:
             members = [
                 name
                 for name in link.sites
@@ -49,15 +47,11 @@ class Assembly:
                 continue
             site = sites[members[0]]
             own = link.sites == (link.name,) and kind in site.kinds
-            target = (
-                site.channels[site.kinds.index(kind)] if own else f"{link.name} {kind}"
-            )
+            target = site.channels[site.kinds.index(kind)] if own else f"{link.name} {kind}"
             seed = self._seed(link.electrodes)
             self._target(target, members, kind)
             self.pairs.append((seed, target))
-            self.rows.append(
-                [(self.index[f"{seed} {b}"], self.index[target]) for b in self.bands]
-            )
+            self.rows.append([(self.index[f"{seed} {b}"], self.index[target]) for b in self.bands])
 
     def filled(self, series: Series) -> Series:
         """Put the collected rows into series that have none yet."""
@@ -96,6 +90,4 @@ class Assembly:
 
 
 def _marked(site: Site, kind: str, bads: Collection[str]) -> bool:
-    return any(
-        n in bads for n, k in zip(site.channels, site.kinds) if kind in (k, "hbt")
-    )
+    return any(n in bads for n, k in zip(site.channels, site.kinds) if kind in (k, "hbt"))

@@ -33,17 +33,13 @@ def band_power(
     starts = np.round(times * sfreq - width / 2).astype(int).clip(0, shape[1] - width)
     taper = np.sin(np.pi * np.arange(width) / width) ** 2
     weights = _band_weights(size, sfreq, bands) * np.float32(2 / size / (taper @ taper))
-    per_read = max(
-        1, int(SAMPLES_AT_ONCE / shape[0] * len(times) / (np.ptp(starts) + 1))
-    )
+    per_read = max(1, int(SAMPLES_AT_ONCE / shape[0] * len(times) / (np.ptp(starts) + 1)))
     per_read = min(per_read, -(-len(times) // 4))
     per_fft = max(1, WINDOWS_IN_CACHE // size)
 
     def power(chunk: Array) -> Array:
         data = np.ascontiguousarray(read(chunk[0], chunk[-1] + width), float)
-        places = (
-            np.arange(len(data))[:, None] * data.shape[1] + chunk - chunk[0]
-        ).ravel()
+        places = (np.arange(len(data))[:, None] * data.shape[1] + chunk - chunk[0]).ravel()
         out = np.empty((len(places), len(bands) + 1))
         for first in range(0, len(places), per_fft):
             part = slice(first, first + per_fft)
@@ -68,9 +64,7 @@ def _band_weights(size: int, sfreq: float, bands: Bands) -> Array:
 
 
 @kernel
-def _windows(
-    data: Array, places: Array, taper: Array, size: int
-) -> tuple[Array, Array]:
+def _windows(data: Array, places: Array, taper: Array, size: int) -> tuple[Array, Array]:
     """Centre and scale in double precision, after which single precision is ample."""
     width = len(taper)
     windows, scales = np.zeros((len(places), size), np.float32), np.empty(len(places))

@@ -10,13 +10,7 @@ import numpy as np
 from .._checks import check_choice
 
 ELECTRODE_TYPES = ("eeg", "csd", "ecog", "seeg", "dbs")
-OPTICAL_TYPES = (
-    "fnirs_cw_amplitude",
-    "fnirs_fd_ac_amplitude",
-    "fnirs_od",
-    "hbo",
-    "hbr",
-)
+OPTICAL_TYPES = ("fnirs_cw_amplitude", "fnirs_fd_ac_amplitude", "fnirs_od", "hbo", "hbr")
 OLD_NAMES = {"t3": "t7", "t4": "t8", "t5": "p7", "t6": "p8"}
 
 
@@ -30,9 +24,7 @@ class Site(NamedTuple):
 
 def channels_of(info: mne.Info, kinds: Collection[str]) -> list[str]:
     """List the channels of some types, bad ones included."""
-    return [
-        n for n, kind in zip(info.ch_names, info.get_channel_types()) if kind in kinds
-    ]
+    return [n for n, kind in zip(info.ch_names, info.get_channel_types()) if kind in kinds]
 
 
 def check_kinds(eeg: mne.Info, nirs: mne.Info) -> None:
@@ -41,9 +33,7 @@ def check_kinds(eeg: mne.Info, nirs: mne.Info) -> None:
     if has_eeg and channels_of(nirs, OPTICAL_TYPES):
         return
     if channels_of(nirs, ELECTRODE_TYPES) and channels_of(eeg, OPTICAL_TYPES):
-        raise ValueError(
-            "The arguments are swapped: pass the EEG first, then the fNIRS."
-        )
+        raise ValueError("The arguments are swapped: pass the EEG first, then the fNIRS.")
     name, info = ("fNIRS", nirs) if has_eeg else ("EEG", eeg)
     kinds = "'fnirs_cw_amplitude', 'fnirs_od', 'hbo' or 'hbr'" if has_eeg else "'eeg'"
     raise ValueError(
@@ -62,9 +52,7 @@ def good_electrodes(info: mne.Info, excluded: Collection[str] = ()) -> list[str]
         and not re.search("ECG|EKG|EOG|EMG", name, re.IGNORECASE)
     ]
     if not names:
-        raise ValueError(
-            "Every EEG channel is bad or without signal. Check info['bads']."
-        )
+        raise ValueError("Every EEG channel is bad or without signal. Check info['bads'].")
     return names
 
 
@@ -74,9 +62,7 @@ def find_electrode(name: str, names: list[str]) -> str:
         return name
     alike = [other for other in names if _plain(other) == _plain(str(name))]
     if len(alike) > 1:
-        raise ValueError(
-            f"Electrode {name!r} could be any of {alike}. Name it exactly."
-        )
+        raise ValueError(f"Electrode {name!r} could be any of {alike}. Name it exactly.")
     if not alike:
         check_choice(name, "electrode", names)
     return alike[0]
@@ -101,13 +87,11 @@ def site_of(channel: str) -> str:
 
 
 def is_bad(site: Site, bads: Collection[str]) -> bool:
-    """A bad wavelength spoils both chromophores; a bad chromophore only itself."""
+    """Count a site as bad if any wavelength is, or every chromophore."""
     marked = [name in bads for name in site.channels]
     return all(marked) if site.kinds[0] in ("hbo", "hbr") else any(marked)
 
 
 def _plain(name: str) -> str:
-    name = re.sub(
-        r"^eeg[ _-]*|-(ref|le|avg?|a[12]|m[12])$|\.+$", "", name.strip().lower()
-    )
+    name = re.sub(r"^eeg[ _-]*|-(ref|le|avg?|a[12]|m[12])$|\.+$", "", name.strip().lower())
     return OLD_NAMES.get(name, name)

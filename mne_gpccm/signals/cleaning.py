@@ -42,9 +42,7 @@ def butterworth_filter(
     check_positive((high or sfreq / 2) - (low or 0), "The width of the band")
 
     def apply(data: Array) -> Array:
-        return np.hstack(
-            [butterworth(data[:, s], sfreq, low, high) for s in slices(edges)]
-        )
+        return np.hstack([butterworth(data[:, s], sfreq, low, high) for s in slices(edges)])
 
     names = channels_of(raw.info, (*ELECTRODE_TYPES, *OPTICAL_TYPES))
     return transformed(raw, names, apply)
@@ -75,11 +73,7 @@ def find_bad_by_energy(raw: mne.io.BaseRaw, confidence: float = 0.99) -> list[st
 
 
 def clean_ica(
-    raw: mne.io.BaseRaw,
-    *,
-    window: float = 20.0,
-    probability: float = 0.01,
-    rng: Any = 0,
+    raw: mne.io.BaseRaw, *, window: float = 20.0, probability: float = 0.01, rng: Any = 0
 ) -> mne.io.BaseRaw:
     """Remove improbable windows of independent components.
 
@@ -190,18 +184,14 @@ def transformed(raw: mne.io.BaseRaw, names: list[str], apply: Any) -> mne.io.Bas
         raw.copy()
         .load_data()
         .apply_function(
-            lambda data: np.where(
-                bad, data, apply(np.where(bad | np.isinf(data), np.nan, data))
-            ),
+            lambda data: np.where(bad, data, apply(np.where(bad | np.isinf(data), np.nan, data))),
             picks=names,
             channel_wise=False,
         )
     )
 
 
-def _improbable(
-    sources: Array, sfreq: float, window: float, probability: float
-) -> Array:
+def _improbable(sources: Array, sfreq: float, window: float, probability: float) -> Array:
     """Return a weight per component and sample: 1 in rejected windows, with soft edges."""
     n = sources.shape[1]
     edges = np.linspace(0, n, max(round(n / sfreq / window), 1) + 1).astype(int)
@@ -217,9 +207,7 @@ def _improbable(
 
 
 def _features(sources: Array, sfreq: float) -> Array:
-    freqs, power = signal.welch(
-        sources, sfreq, nperseg=min(round(2 * sfreq), sources.shape[1])
-    )
+    freqs, power = signal.welch(sources, sfreq, nperseg=min(round(2 * sfreq), sources.shape[1]))
     inside = (freqs >= 1) & (freqs <= 40)
     freqs, power = freqs[inside], power[:, inside] + 1e-300
     scores = standardised(sources)

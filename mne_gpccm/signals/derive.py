@@ -56,11 +56,9 @@ def derive(
     annotated |= _annotated(line.nirs, 0.5 / options.sfreq)
     # A window beside a dropout holds some of it.
     lacking = np.isnan(power[:, -1]) & ~annotated
-    power[
-        widened(lacking, round(options.sfreq), line.edges)[:, None].repeat(
-            power.shape[1], 1
-        )
-    ] = np.nan
+    power[widened(lacking, round(options.sfreq), line.edges)[:, None].repeat(power.shape[1], 1)] = (
+        np.nan
+    )
     power[..., annotated] = optical[:, annotated] = np.nan
     moved = np.zeros(len(line.times))
     if options.mask_movement:
@@ -104,9 +102,7 @@ def _optical(
         found = {}
         for name in names:
             site = sites[name]
-            density = optical_density(
-                np.array([next(rows) for _ in site.channels]), site
-            )
+            density = optical_density(np.array([next(rows) for _ in site.channels]), site)
             if site.kinds[0] not in ("hbo", "hbr") and len(density) > 1:
                 parts = [density[[0, -1], span] for span in source.spans]
                 couplings[name] = scalp_coupling(parts, sfreq)

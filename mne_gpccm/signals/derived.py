@@ -58,9 +58,7 @@ class Signals:
         """The (start, stop) samples of the stretches in which any pair has data."""
         good = np.isfinite(self.series.data)
         rows = self.rows.reshape(-1, 2)
-        usable = good[np.unique(rows[:, 0])].any(axis=0) & good[
-            np.unique(rows[:, 1])
-        ].any(axis=0)
+        usable = good[np.unique(rows[:, 0])].any(axis=0) & good[np.unique(rows[:, 1])].any(axis=0)
         return stretches(usable, self.series.edges)
 
     def named_rows(self, indices: Any) -> Array:
@@ -100,20 +98,14 @@ class Signals:
         places = ticks - ticks[0]
         data = np.full((len(series.data), places[-1] + 1), np.nan)
         data[:, places] = series.data
-        kinds = [
-            n[-3:] if n.endswith((" hbo", " hbr")) else "misc" for n in series.names
-        ]
+        kinds = [n[-3:] if n.endswith((" hbo", " hbr")) else "misc" for n in series.names]
         info = mne.create_info(series.names, sfreq, kinds)
         raw = mne.io.RawArray(data, info, first_samp=ticks[0], verbose=False)
         usable = np.zeros(data.shape[1], bool)
         usable[places] = covered(self.segments, len(places))
         gaps, joins = stretches(~usable), places[series.edges[1:-1]]
-        marks = mne.Annotations(
-            gaps[:, 0] / sfreq, (np.ptp(gaps, axis=1) - 1) / sfreq, "BAD_gap"
-        )
-        return raw.set_annotations(
-            marks + mne.Annotations(joins / sfreq, 0, "EDGE boundary")
-        )
+        marks = mne.Annotations(gaps[:, 0] / sfreq, (np.ptp(gaps, axis=1) - 1) / sfreq, "BAD_gap")
+        return raw.set_annotations(marks + mne.Annotations(joins / sfreq, 0, "EDGE boundary"))
 
 
 class NeurovascularSignals(Signals):

@@ -39,7 +39,7 @@ def match_epochs(eeg: mne.BaseEpochs, nirs: mne.BaseEpochs) -> tuple[Array, Arra
     if len(matches) != 1:
         raise ValueError(
             "Cannot tell which EEG and fNIRS epochs belong together: they come from "
-            f"different lists of events, whose times {'are ambiguous' if matches else 'do not match'}. "
+            f"different lists of events, whose times match in {len(matches)} ways. "
             "Cut both from the same events, or pass the Raw recordings with condition=."
         )
     return orders[0][matches[0].first], orders[1][matches[0].second]

@@ -7,10 +7,7 @@ from typing import Any
 import mne
 import numpy as np
 
-from .._checks import (
-    check_positive,
-    real_array,
-)
+from .._checks import check_positive, real_array
 from .._limits import check_series
 from .._typing import Array
 from ..series import Series, edges_of
@@ -19,13 +16,7 @@ from .derived import Signals
 from .epochs import epoch_events, loaded, starts_at_zero, without_overlap
 from .events import Events, bad_samples, join_edges, read_events
 from .indices import index_pairs
-from .regression import (
-    regress_out,
-    subtract_evoked,
-    subtract_levels,
-    task_design,
-    task_events,
-)
+from .regression import regress_out, subtract_evoked, subtract_levels, task_design, task_events
 
 
 def any_signals(
@@ -34,14 +25,10 @@ def any_signals(
     """Read the signals that the pairs use, and remove what is locked to events."""
     if isinstance(data, mne.io.BaseRaw | mne.BaseEpochs):
         if names is not None or sfreq not in (1.0, data.info["sfreq"]):
-            raise ValueError(
-                "sfreq and names are for arrays: a Raw or Epochs has its own."
-            )
+            raise ValueError("sfreq and names are for arrays: a Raw or Epochs has its own.")
         sfreq, names = data.info["sfreq"], data.ch_names
         stim = set(mne.pick_types(data.info, stim=True, exclude=()).tolist())
-        pairs = index_pairs(
-            indices, names, {names.index(n) for n in data.info["bads"]}, stim
-        )
+        pairs = index_pairs(indices, names, {names.index(n) for n in data.info["bads"]}, stim)
     else:
         check_positive(sfreq, "sfreq")
         data = _array(data)
@@ -75,9 +62,7 @@ def any_signals(
     )
 
 
-def _without_task(
-    series: Series, events: Events, task: Events, baselined: bool
-) -> Series:
+def _without_task(series: Series, events: Events, task: Events, baselined: bool) -> Series:
     if not series.epoched:
         spacing = 2 / series.sfreq
         return regress_out(series, task_design(series, task, spacing), spacing)
@@ -86,8 +71,7 @@ def _without_task(
     sizes = [np.abs(np.nan_to_num(s.data)).max(axis=1) for s in (adjusted, series)]
     alike = np.flatnonzero(sizes[0] < 1e-12 * sizes[1]).tolist()
     return replace(
-        adjusted,
-        faults=series.faults | dict.fromkeys(alike, "is the same in every epoch"),
+        adjusted, faults=series.faults | dict.fromkeys(alike, "is the same in every epoch")
     )
 
 
@@ -110,10 +94,7 @@ def _from_epochs(data: Any, picks: Array, sfreq: float) -> tuple:
         check_series(len(picks), data.shape[0] * data.shape[2])
         values, times = data[:, picks], np.arange(data.shape[2]) / sfreq
         n = len(data) if len(data) > 1 else 0
-        events, baselined = (
-            Events(np.zeros(n), np.zeros(n), np.full(n, "epoch", object)),
-            False,
-        )
+        events, baselined = (Events(np.zeros(n), np.zeros(n), np.full(n, "epoch", object)), False)
     values = real_array(values, "data")
     return (
         values.swapaxes(0, 1).reshape(len(picks), -1),
@@ -154,7 +135,5 @@ def _array(data: Any) -> Array:
 def _names(names: Sequence[str] | None, count: int) -> list[str]:
     given = [str(name) for name in (range(count) if names is None else names)]
     if len(given) != count or len(set(given)) != count:
-        raise ValueError(
-            f"names must be {count} different names, one a signal, got {given}."
-        )
+        raise ValueError(f"names must be {count} different names, one a signal, got {given}.")
     return given

@@ -10,9 +10,7 @@ from .._checks import check_choice, check_integer, check_pair
 from .._limits import check_tests
 
 
-def index_pairs(
-    indices: Any, names: Sequence[str], bad: set[int], stim: set[int]
-) -> list:
+def index_pairs(indices: Any, names: Sequence[str], bad: set[int], stim: set[int]) -> list:
     """List pairs of rows, without bad ones; by default each once, without stim."""
 
     def row(item: Any) -> int:
@@ -28,9 +26,7 @@ def index_pairs(
         pairs = list(combinations(rows, 2))
     else:
         sides = check_pair(indices, "indices", "(seeds, targets)")
-        seeds, targets = (
-            [row(i) for i in np.atleast_1d(np.array(s, object))] for s in sides
-        )
+        seeds, targets = ([row(i) for i in np.atleast_1d(np.array(s, object))] for s in sides)
         if len(seeds) != len(targets) or any(np.equal(seeds, targets)):
             raise ValueError(
                 "indices must be (seeds, targets) of one length, with no signal paired "
@@ -38,7 +34,5 @@ def index_pairs(
             )
         pairs = [pair for pair in zip(seeds, targets) if bad.isdisjoint(pair)]
     if not pairs:
-        raise ValueError(
-            "There is no pair to test. Pass two signals that are not marked bad."
-        )
+        raise ValueError("There is no pair to test. Pass two signals that are not marked bad.")
     return pairs

@@ -4,6 +4,8 @@ A movement reaches both recordings, briefly the EEG and for many seconds the fNI
 so looks just like EEG driving fNIRS.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import ndimage
 
@@ -62,9 +64,7 @@ def widened(marks: Array, reach: int, edges: Array) -> Array:
     out = marks.copy()
     rows = marks.any(axis=1)
     for segment in slices(edges) if rows.any() else ():
-        out[rows, segment] = ndimage.maximum_filter1d(
-            marks[rows, segment], 2 * reach + 1
-        )
+        out[rows, segment] = ndimage.maximum_filter1d(marks[rows, segment], 2 * reach + 1)
     return out
 
 
@@ -77,7 +77,7 @@ def _level(x: Array, sfreq: float) -> None:
     total, count = (s[width:] - s[:-width] for s in sums)
     level = np.where(count == width, total / width, np.nan)
     steps = np.zeros(len(x))
-    for (first, stop), (start, last) in zip(spans, spans[1:]):
+    for (first, stop), (start, last) in pairwise(spans):
         step = x[start : min(start + width, last)].mean()
         step -= x[max(stop - width, first) : stop].mean()
         apart = min(start - stop + width, len(level) // 2)
@@ -91,9 +91,7 @@ def _level(x: Array, sfreq: float) -> None:
 def _change(data: Array, before: int, after: int, edges: Array) -> Array:
     n = data.shape[1]
     out = np.full(data.shape, np.nan)
-    out[:, before : n - after] = (
-        data[:, before + after :] - data[:, : n - before - after]
-    )
+    out[:, before : n - after] = data[:, before + after :] - data[:, : n - before - after]
     out[:, covered(np.c_[edges - after, edges + before], n)] = np.nan
     return out
 

@@ -78,28 +78,19 @@ def neurovascular_signals(
     for name in options.confounds:
         check_choice(name, "confound channel", infos[0].ch_names + infos[1].ch_names)
     used = resolve_bands(bands, *_passband([e.info for e, _ in runs], options))
-    links = resolve_links(pairs, *infos, options, ())
+    links = resolve_links(pairs, infos[0], infos[1], options, ())
     lines = _timelines(runs, align, options)
     series, events = _joined(lines, options.sfreq, epoched)
     removed = task_events(events, task)
     electrodes = _candidates(pairs, links, infos[0], options)
-    check_series(
-        len(electrodes) * len(used) + len(infos[1].ch_names), len(series.times)
-    )
+    check_series(len(electrodes) * len(used) + len(infos[1].ch_names), len(series.times))
     sites, short = _sites(links, infos[1], options)
     derived = [derive(line, electrodes, sites, used, options, n_jobs) for line in lines]
-    power = dict(
-        zip(electrodes, np.concatenate([run.power for run in derived], axis=2))
-    )
+    power = dict(zip(electrodes, np.concatenate([run.power for run in derived], axis=2)))
     if dead := _dead(power):
-        warn(
-            f"Electrodes {dead} have little or no signal; others stand in where they can."
-        )
-        links = resolve_links(pairs, *infos, options, dead)
-    optical = {
-        key: np.hstack([run.optical[key] for run in derived])
-        for key in derived[0].optical
-    }
+        warn(f"Electrodes {dead} have little or no signal; others stand in where they can.")
+        links = resolve_links(pairs, infos[0], infos[1], options, dead)
+    optical = {key: np.hstack([run.optical[key] for run in derived]) for key in derived[0].optical}
     faults = {name: why for run in derived for name, why in run.faults.items()}
     table = Assembly(power, optical, faults, list(used), options)
     for link in links:
@@ -107,9 +98,7 @@ def neurovascular_signals(
     series = table.filled(series)
     with serial_blas():
         scalp = [
-            values
-            for (name, kind), values in optical.items()
-            if name in short and kind != "hbt"
+            values for (name, kind), values in optical.items() if name in short and kind != "hbt"
         ]
         series = _adjusted(series, lines, derived, scalp, events, removed, options)
     lost = {
@@ -134,9 +123,7 @@ def neurovascular_signals(
         "dead_electrodes": dead,
         "data_lost": lost,
     }
-    return NeurovascularSignals(
-        series, table.pairs, np.array(table.rows), events, settings
-    )
+    return NeurovascularSignals(series, table.pairs, np.array(table.rows), events, settings)
 
 
 def _runs(eeg: Any, nirs: Any) -> list[tuple[Any, Any]]:
@@ -146,8 +133,7 @@ def _runs(eeg: Any, nirs: Any) -> list[tuple[Any, Any]]:
     ]
     every = [*sides[0], *sides[1]]
     if not any(
-        all(isinstance(r, kind) for r in every)
-        for kind in (mne.io.BaseRaw, mne.BaseEpochs)
+        all(isinstance(r, kind) for r in every) for kind in (mne.io.BaseRaw, mne.BaseEpochs)
     ):
         raise TypeError(
             "Pass two Raw or two Epochs (or two lists of them, a run each), got "
@@ -162,12 +148,10 @@ def _runs(eeg: Any, nirs: Any) -> list[tuple[Any, Any]]:
 
 
 def _pooled_info(infos: list[mne.Info]) -> mne.Info:
-    """A channel that is bad in one run is left out of all."""
+    """Leave a channel that is bad in one run out of all."""
     if len(infos) == 1:
         return infos[0]
-    if odd := {
-        n for info in infos for n in set(info.ch_names) ^ set(infos[0].ch_names)
-    }:
+    if odd := {n for info in infos for n in set(info.ch_names) ^ set(infos[0].ch_names)}:
         raise ValueError(
             f"Channels {sorted(odd)} are not in every run. Drop them, or make the runs "
             "alike with mne.equalize_channels."
@@ -191,40 +175,25 @@ def _timelines(runs: list[tuple], align: Any, options: Preprocessing) -> list[Ti
     for (eeg, nirs), own in zip(runs, aligns):
         if isinstance(eeg, mne.BaseEpochs):
             if options.clean_eeg:
-                raise ValueError(
-                    "clean_eeg needs Raw. Clean it first, then cut epochs."
-                )
+                raise ValueError("clean_eeg needs Raw. Clean it first, then cut epochs.")
             lines.append(epochs_timeline(eeg, nirs, own, options))
             continue
         lines.append(raw_timeline(eeg, nirs, own, options))
         if options.clean_eeg:
             own = "start" if eeg is nirs else own
-            lines[-1] = raw_timeline(
-                clean_eeg(eeg, options.confounds), nirs, own, options
-            )
+            lines[-1] = raw_timeline(clean_eeg(eeg, options.confounds), nirs, own, options)
     return lines
 
 
-def _joined(
-    lines: list[Timeline], sfreq: float, epoched: bool
-) -> tuple[Series, Events]:
+def _joined(lines: list[Timeline], sfreq: float, epoched: bool) -> tuple[Series, Events]:
     """Lay runs end to end, as series that have no rows yet."""
     lengths = [int(n) for line in lines for n in np.diff(line.edges)]
     if epoched and len(set(lengths)) > 1:
-        raise ValueError(
-            "The runs' epochs differ in length. Crop them to the same times."
-        )
-    starts = np.cumsum(
-        [0, *((line.times[-1] + 1 / sfreq) * (not epoched) for line in lines)]
-    )
+        raise ValueError("The runs' epochs differ in length. Crop them to the same times.")
+    starts = np.cumsum([0, *((line.times[-1] + 1 / sfreq) * (not epoched) for line in lines)])
     times = np.concatenate([line.times + start for line, start in zip(lines, starts)])
-    parts = [
-        line.events._replace(onsets=line.events.onsets + s)
-        for line, s in zip(lines, starts)
-    ]
-    events = (
-        Events(*map(np.concatenate, zip(*parts))) if epoched else Events.joined(parts)
-    )
+    parts = [line.events._replace(onsets=line.events.onsets + s) for line, s in zip(lines, starts)]
+    events = Events(*map(np.concatenate, zip(*parts))) if epoched else Events.joined(parts)
     edges = edges_of(lengths)
     runs = edges_of([len(line.times) for line in lines]) if epoched else edges
     selected = np.ones(len(times), bool)
@@ -233,9 +202,7 @@ def _joined(
     ), events
 
 
-def _candidates(
-    pairs: Any, links: list[Link], info: mne.Info, options: Preprocessing
-) -> list[str]:
+def _candidates(pairs: Any, links: list[Link], info: mne.Info, options: Preprocessing) -> list[str]:
     """Where electrodes are chosen by distance, any may have to stand in for a dead one."""
     if isinstance(pairs, str) or any(
         isinstance(v, Region) and v.electrodes is None for v in pairs.values()
@@ -243,9 +210,7 @@ def _candidates(
         spare = good_electrodes(info, options.confounds)
     else:
         spare = []
-    return list(
-        dict.fromkeys([*spare, *(e for link in links for e in link.electrodes)])
-    )
+    return list(dict.fromkeys([*spare, *(e for link in links for e in link.electrodes)]))
 
 
 def _sites(
@@ -291,16 +256,9 @@ def _adjusted(
             )
             series, nuisance = subtract_levels(series), subtract_levels(nuisance)
         wanted = set(task.names)
-        series, nuisance = (
-            subtract_evoked(s, events.names, wanted) for s in (series, nuisance)
-        )
+        series, nuisance = (subtract_evoked(s, events.names, wanted) for s in (series, nuisance))
     confounds = np.vstack(
-        [
-            nuisance.data[: len(named)],
-            short_components(nuisance.data[len(named) :], series),
-        ]
+        [nuisance.data[: len(named)], short_components(nuisance.data[len(named) :], series)]
     )
-    design = np.vstack(
-        [design, confound_design(series, confounds, options.confound_lag)]
-    )
+    design = np.vstack([design, confound_design(series, confounds, options.confound_lag)])
     return regress_out(series, design, RESOLUTION)

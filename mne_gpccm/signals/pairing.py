@@ -101,11 +101,7 @@ def long_sites(info: mne.Info, short_distance: float) -> dict[str, Site]:
 
 
 def resolve_links(
-    pairs: Any,
-    eeg: mne.Info,
-    nirs: mne.Info,
-    options: Preprocessing,
-    dead: Collection[str],
+    pairs: Any, eeg: mne.Info, nirs: mne.Info, options: Preprocessing, dead: Collection[str]
 ) -> list[Link]:
     """Turn ``pairs`` into links; ``dead`` electrodes yield to live ones where any are."""
     sites = long_sites(nirs, options.short_distance)
@@ -120,7 +116,8 @@ def resolve_links(
             f'pairs must be "nearest", "all" or {{"S1_D1": ["C3", "C1"]}}, got {pairs!r}.'
         )
     known, names = optical_sites(nirs), channels_of(eeg, ELECTRODE_TYPES)
-    links, unpaired = [], {}
+    links: list[Link] = []
+    unpaired = {}
     for key, value in pairs.items():
         link = _link(str(key), value, known, names)
         link = link._replace(sites=tuple(name for name in link.sites if name in sites))
@@ -162,15 +159,11 @@ def _link(key: str, value: Any, sites: dict[str, Site], names: list[str]) -> Lin
         name = key if key in sites else site_of(key)
         check_choice(name, "fNIRS channel", sites)
         suffix = key[len(name) + 1 :].lower()
-        return Link(
-            electrodes(value), name, (name,), suffix if "hb" in suffix else None
-        )
+        return Link(electrodes(value), name, (name,), suffix if "hb" in suffix else None)
     members: dict[str, None] = {}
     for optode in _listed(value.optodes):
         whole = [optode] if optode in sites else []
-        found = whole or [
-            n for n in sites if optode in n.split("_") or n == site_of(optode)
-        ]
+        found = whole or [n for n in sites if optode in n.split("_") or n == site_of(optode)]
         if not found:
             check_choice(optode, "fNIRS channel or optode", sites)
         members |= dict.fromkeys(found)
@@ -190,9 +183,7 @@ def _nearest(
     wanted = dict.fromkeys(name for group in groups for name in group)
     placed = site_positions(nirs, wanted)
     if missing := [name for name in wanted if name not in placed]:
-        raise LayoutError(
-            f"fNIRS channels {missing} have no position; mark them bad. {REMEDY}"
-        )
+        raise LayoutError(f"fNIRS channels {missing} have no position; mark them bad. {REMEDY}")
     centres = np.array([np.mean([placed[name] for name in g], axis=0) for g in groups])
     points = np.array(list(electrodes.values()))
     distances = np.linalg.norm(centres[:, None] - points, axis=2)

@@ -23,18 +23,12 @@ def head_positions(info: mne.Info, names: list[str], what: str) -> dict[str, Arr
     """Place the named channels that have a position; ``what`` is "EEG" or "fNIRS"."""
     by_name = {channel["ch_name"]: channel for channel in info["chs"]}
     channels = [by_name[name] for name in names]
-    channels = [
-        c for c in channels if np.isfinite(c["loc"][:3]).all() and c["loc"][:3].any()
-    ]
+    channels = [c for c in channels if np.isfinite(c["loc"][:3]).all() and c["loc"][:3].any()]
     if not channels:
         raise LayoutError(f"The {what} channels have no positions. {REMEDY}")
     points = np.array([c["loc"][:3] for c in channels])
     optodes = np.array([c["loc"][:9] for c in channels]).reshape(-1, 3)
-    if (
-        what == "fNIRS"
-        and np.any(np.abs(optodes).max(axis=0) < 1e-6)
-        and len(points) > 1
-    ):
+    if what == "fNIRS" and np.any(np.abs(optodes).max(axis=0) < 1e-6) and len(points) > 1:
         raise LayoutError(f"The fNIRS layout is flat (2-D), not on a head. {REMEDY}")
     points = mne.transforms.apply_trans(_to_head(info, channels[0], what), points)
     radii = radius(points)

@@ -37,16 +37,14 @@ def task_events(events: Events, task: Any) -> Events:
         raise TypeError(f'task must be "auto", None or event names, got {task!r}.')
     for name in wanted:
         check_choice(name, "task event", event_names(events))
-    return events.pick(
-        np.array([not set(n).isdisjoint(wanted) for n in events.names], bool)
-    )
+    return events.pick(np.array([not set(n).isdisjoint(wanted) for n in events.names], bool))
 
 
 def task_design(series: Series, events: Events, spacing: float) -> Array:
     """Give each repeated kind of event a response of free shape, knots ``spacing`` apart."""
     to_next = np.diff(events.onsets, append=np.inf)
     responses: list[tuple[Array, float]] = []
-    rows = [np.empty((0, len(series.times)))]
+    rows: list[Array] = [np.empty((0, len(series.times)))]
     for kind in _kinds(list(events.names)):
         own = np.array([name in kind for name in events.names], bool)
         if own.sum() < MIN_REPEATS:
@@ -55,10 +53,9 @@ def task_design(series: Series, events: Events, spacing: float) -> Array:
         if np.ptp(durations) > spacing or durations.max() > TAIL:
             responses += [(onsets, TAIL), (onsets + durations, TAIL)]
             begun, ended = (
-                np.sort(t).searchsorted(series.times)
-                for t in (onsets, onsets + durations)
+                np.sort(t).searchsorted(series.times) for t in (onsets, onsets + durations)
             )
-            rows.append([begun - ended])
+            rows.append((begun - ended)[None])
         else:
             # A marker without a duration may begin a task of any length.
             pause = min(np.median(to_next[own][:-1]), LONGEST)
@@ -81,7 +78,7 @@ def short_components(short: Array, series: Series) -> Array:
     if not len(short):
         return short
     values, vectors = np.linalg.eigh(short @ short.T / short.shape[1])
-    count = np.clip(np.sum(values > 1), min(2, np.sum(values > 1e-6)), MAX_COMPONENTS)
+    count = np.clip(len(values[values > 1]), min(2, len(values[values > 1e-6])), MAX_COMPONENTS)
     return vectors[:, ::-1][:, :count].T @ short
 
 
@@ -92,14 +89,9 @@ def confound_design(series: Series, confounds: Array, reach: float) -> Array:
         return np.empty((0, n))
     budget = min(MAX_REGRESSORS, n / series.sfreq / 6) / len(confounds)
     each_way = int(np.clip(budget // 2, 1, np.ceil(reach)))
-    lags = np.unique(
-        np.round(np.linspace(-reach, reach, 2 * each_way + 1) * series.sfreq)
-    )
+    lags = np.unique(np.round(np.linspace(-reach, reach, 2 * each_way + 1) * series.sfreq))
     lengths = np.diff(series.edges)
-    first, last = (
-        series.edges[:-1].repeat(lengths),
-        series.edges[1:].repeat(lengths) - 1,
-    )
+    first, last = (series.edges[:-1].repeat(lengths), series.edges[1:].repeat(lengths) - 1)
     index = np.clip(np.arange(n) - lags.astype(int)[:, None], first, last)
     return _detrended(confounds, series)[:, index].reshape(-1, n)
 
@@ -119,12 +111,11 @@ def regress_out(series: Series, design: Array, spacing: float) -> Series:
     data = series.data.copy()
     for rows, good in by_gaps(data):
         absent = full[:, ~good]
-        values = np.where(
-            good, data[rows] - data[rows][:, good].mean(axis=1)[:, None], 0
-        )
+        values = np.where(good, data[rows] - data[rows][:, good].mean(axis=1)[:, None], 0)
         weights = np.linalg.solve(gram - absent @ absent.T, full @ values.T)
         data[rows] -= weights[: len(design)].T @ design
-    used = len(design) * 1.5 * spacing * series.sfreq / data.shape[1]
+    rank = np.linalg.matrix_rank(design @ design.T, hermitian=True, rtol=1e-8)
+    used = rank * 1.5 * spacing * series.sfreq / data.shape[1]
     return replace(series, data=data, leverage=min(series.leverage + used, 0.75))
 
 
@@ -170,9 +161,7 @@ def _tents(times: Array, onsets: Array, length: float, spacing: float) -> Array:
     n_knots = int(np.ceil((length + LEAD) / spacing)) + 1
     design = np.zeros((n_knots + 1, len(times)))
     for onset in onsets - LEAD:
-        inside = np.arange(
-            *times.searchsorted([onset, onset + (n_knots - 1) * spacing])
-        )
+        inside = np.arange(*times.searchsorted([onset, onset + (n_knots - 1) * spacing]))
         knot, part = np.divmod((times[inside] - onset) / spacing, 1)
         design[knot.astype(int), inside] += 1 - part
         design[knot.astype(int) + 1, inside] += part

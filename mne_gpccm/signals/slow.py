@@ -12,9 +12,7 @@ ORDER = 6
 _sections = lru_cache(partial(signal.butter, output="sos"))
 
 
-def butterworth(
-    data: Array, sfreq: float, low: float | None, high: float | None
-) -> Array:
+def butterworth(data: Array, sfreq: float, low: float | None, high: float | None) -> Array:
     """Filter rows forwards and backwards. Gaps stay NaN, and their content plays no part.
 
     An upper edge at or past Nyquist is no edge.

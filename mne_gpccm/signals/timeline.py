@@ -50,17 +50,13 @@ def raw_timeline(
     _check_ticks(ticks, options)
     times = np.concatenate(ticks)
     events = Events.joined(list({id(p.events): p.events for p in pieces}.values()))
-    near = (events.onsets + events.durations > times[0] - 30) & (
-        events.onsets < times[-1]
-    )
+    near = (events.onsets + events.durations > times[0] - 30) & (events.onsets < times[-1])
     rate = eeg.info["sfreq"]
     return Timeline(
-        _raw_source(
-            eeg,
-            [slice(round(p.start * rate), round(p.stop * rate)) for p in pieces],
-            ticks,
+        raw_source(
+            eeg, [slice(round(p.start * rate), round(p.stop * rate)) for p in pieces], ticks
         ),
-        _raw_source(
+        raw_source(
             nirs,
             [piece.nirs_samples for piece in pieces],
             [(t - piece.offset) / piece.rate for piece, t in zip(pieces, ticks)],
@@ -121,7 +117,8 @@ def _check_ticks(ticks: list[Array], options: Preprocessing) -> None:
         )
 
 
-def _raw_source(raw: mne.io.BaseRaw, spans: list[slice], times: list[Array]) -> Source:
+def raw_source(raw: mne.io.BaseRaw, spans: list[slice], times: list[Array]) -> Source:
+    """Read a Raw on demand, loaded or not."""
     bad = bad_samples(raw)
     index = {name: k for k, name in enumerate(raw.ch_names)}
 
@@ -140,9 +137,7 @@ def _epochs_source(epochs: mne.BaseEpochs, rows: Array, ticks: Array) -> Source:
 
     def read(channels: list[str], start: int, stop: int) -> Array:
         first, last = start // n, -(-stop // n)
-        block = data[
-            rows[first:last], np.array([index[name] for name in channels])[:, None]
-        ]
+        block = data[rows[first:last], np.array([index[name] for name in channels])[:, None]]
         return block.reshape(len(channels), -1)[:, start - first * n : stop - first * n]
 
     edges = edges_of([n] * len(rows))

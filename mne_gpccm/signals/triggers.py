@@ -31,10 +31,7 @@ def match_triggers(first: Events, second: Events, tolerance: float) -> list[Matc
     a, b = first.onsets, second.onsets
     matches = [_refine(a, b, *guess, tolerance) for guess in _guesses(a, b, tolerance)]
     scored = sorted(
-        (
-            (_agreement(first.names[m.first], second.names[m.second]), m)
-            for m in matches
-        ),
+        ((_agreement(first.names[m.first], second.names[m.second]), m) for m in matches),
         key=lambda item: (-item[0], item[1].residual),
     )
     top, best = scored[0]
@@ -64,9 +61,7 @@ def _guesses(a: Array, b: Array, tolerance: float) -> list[tuple[float, float]]:
             k = votes.argmax()
             middle = (middles[k] + middles[ends[k] - 1]) / 2
             found.append((-votes[k], middles[ends[k] - 1] - middles[k], middle, rate))
-            votes[
-                slice(*np.searchsorted(middles, middle + tolerance * np.r_[-3, 3]))
-            ] = 0
+            votes[slice(*np.searchsorted(middles, middle + tolerance * np.r_[-3, 3]))] = 0
     guesses: dict[float, float] = {}
     for _, _, middle, rate in sorted(found):
         if all(abs(middle - other) > 2 * tolerance for other in guesses):

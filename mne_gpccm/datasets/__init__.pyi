@@ -1,0 +1,1 @@
+from . import shin2017 as shin2017

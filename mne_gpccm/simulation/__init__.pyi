@@ -1,0 +1,12 @@
+from .haemodynamics import balloon_response as balloon_response
+from .haemodynamics import linear_response as linear_response
+from .neurovascular import Truth as Truth
+from .neurovascular import simulate_group as simulate_group
+from .neurovascular import simulate_neurovascular as simulate_neurovascular
+from .nuisance import EVERY_NUISANCE as EVERY_NUISANCE
+from .nuisance import Nuisance as Nuisance
+from .realisations import Simulation as Simulation
+from .systems import logistic_maps as logistic_maps
+from .systems import lorenz_rossler as lorenz_rossler
+from .systems import phase_oscillators as phase_oscillators
+from .systems import rl_circuit as rl_circuit

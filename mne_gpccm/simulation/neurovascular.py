@@ -1,0 +1,261 @@
+"""A simultaneous EEG and fNIRS recording with a known link at known places."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import mne
+import numpy as np
+
+from .._algebra import standardised
+from .._checks import check_choice, check_integer, check_positive
+from .._typing import Array, Seed
+from . import cap
+from .haemodynamics import balloon_response, linear_response
+from .nuisance import Nuisance, add_bursts, add_spikes
+from .physiology import RATE, RHYTHMS, activity, background, heart_phase, resting_blood, rhythm
+
+LINKS = ("forward", "reverse", "both", "shared", "none")
+MARGIN = 60.0  # s, simulated before and after
+DELAY = 3.0  # s, of the reverse link and of the systemic signal
+MAX_EEG_SAMPLES = 3_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """What a simulated recording holds.
+
+    Attributes
+    ----------
+    link : str
+        Its kind.
+    sites : tuple of str
+        The fNIRS channels that have it, with the electrodes near them.
+    band : str
+        The band that has it.
+    active : ndarray, shape (n_spans, 2)
+        From when to when it is on, in s on the EEG clock.
+    """
+
+    link: str
+    sites: tuple[str, ...]
+    band: str
+    active: Array
+
+    def expected(self, table: Any) -> Array:
+        """Give each row of a table its link: "forward", "reverse", "both" or "none"."""
+        linked = table["target"].str.rsplit(n=1).str[0].isin(self.sites)
+        directed = "none" if self.link == "shared" else self.link
+        return np.where(linked & (table["band"] == self.band), directed, "none")
+
+
+def simulate_neurovascular(
+    *,
+    duration: float = 600.0,
+    link: str = "forward",
+    sites: Sequence[str] = ("S5_D5", "S6_D6"),
+    band: str = "alpha",
+    gain: float = 1.0,
+    response: str = "linear",
+    active: str | None = None,
+    block: float = 30.0,
+    nuisance: Nuisance | None = None,
+    intensity: bool = False,
+    eeg_rate: float = 200.0,
+    nirs_rate: float = 7.8125,
+    rng: Seed = 0,
+) -> tuple[mne.io.RawArray, mne.io.RawArray, Truth]:
+    """Simulate 29 electrodes and 12 fNIRS channels, with positions and triggers.
+
+    Under each fNIRS channel lies a source of five rhythms, whose amplitudes wax and wane.
+
+    Parameters
+    ----------
+    duration : float
+        In s; from 60 s up to three million EEG samples.
+    link : "forward" | "reverse" | "both" | "shared" | "none"
+        The band's amplitude drives haemoglobin; HbO modulates it 3 s later; both; or it
+        shows in the haemoglobin with no delay, which is dependence without direction.
+    sites : list of str
+        Where, of ``"S1_D1"`` to ``"S12_D12"``. The default two lie over the left motor area.
+    band : "delta" | "theta" | "alpha" | "beta" | "gamma"
+        In which band.
+    gain : float
+        The driven part's SD against the rest of the driven signal's.
+    response : "linear" | "balloon"
+        :func:`linear_response` or :func:`balloon_response`.
+    active : None | "task" | "rest"
+        The link is always on, or only in the blocks of that name.
+    block : float
+        The length in s of the "task" and "rest" blocks. They are annotated if they
+        matter; otherwise the triggers are "sync" pulses.
+    nuisance : Nuisance | None
+        By default, volume conduction and an fNIRS clock that starts late and drifts.
+    intensity : bool
+        Whether the fNIRS is light at 760 and 850 nm instead of haemoglobin.
+    eeg_rate, nirs_rate : float
+        In Hz; at least 100 and 3.
+    rng : int | numpy.random.Generator | None
+        The seed.
+
+    Returns
+    -------
+    eeg, nirs : mne.io.Raw
+        The recordings, each on its own clock.
+    truth : Truth
+        The link.
+    """
+    nuisance = Nuisance() if nuisance is None else nuisance
+    sites = (sites,) if isinstance(sites, str) else tuple(sites)
+    for value, name, choices in (
+        (link, "link", LINKS),
+        (band, "band", RHYTHMS),
+        (response, "response", ("linear", "balloon")),
+        (active, "active", (None, "task", "rest")),
+        *((site, "site", cap.SITES[: len(cap.LONG)]) for site in sites),
+    ):
+        check_choice(value, name, choices)
+    _check_sizes(duration, block, eeg_rate, nirs_rate)
+    generator = np.random.default_rng(rng)
+    times = np.arange(-MARGIN, duration + MARGIN, 1 / RATE)
+    marks = _triggers(duration, block, bool(active or nuisance.task), generator)
+    spans = _spans(marks, active) if active else np.array([[times[0], times[-1]]])
+    truth = Truth(link, sites, band, spans.clip(0, duration))
+    neural, blood = _coupled(truth, gain * _inside(times, spans), response, generator)
+    neural, blood = _disturbed(
+        neural, blood, _inside(times, _spans(marks, "task")), nuisance, generator
+    )
+    moves = generator.uniform(5, duration - 5, nuisance.movements)
+    eeg_times = np.arange(round(duration * eeg_rate)) / eeg_rate
+    volts = _scalp(neural, times, eeg_times, nuisance.volume_conduction, generator)
+    add_bursts(volts, eeg_times, moves, generator)
+    step = (1 + nuisance.drift) / nirs_rate
+    nirs_times = np.arange(nuisance.offset, duration - step / 2, step)
+    molar = _measured(blood, times, nirs_times, generator)
+    add_spikes(molar, nirs_times, moves, generator)
+    nirs = cap.nirs_raw(molar, nirs_rate, intensity)
+    onsets = np.round((marks.onset - nuisance.offset) / step) / nirs_rate
+    nirs.set_annotations(
+        mne.Annotations(onsets, marks.duration, marks.description), emit_warning=False
+    )
+    return cap.eeg_raw(volts, eeg_rate).set_annotations(marks, emit_warning=False), nirs, truth
+
+
+def simulate_group(
+    n_people: int = 12, *, gain: float = 1.0, rng: Seed = 0, **options: Any
+) -> Iterator[tuple[str, mne.io.RawArray, mne.io.RawArray, Truth]]:
+    """Simulate people one at a time, who differ in gain and in their two bad electrodes.
+
+    Parameters
+    ----------
+    n_people : int
+        How many.
+    gain : float
+        The median; people's gains vary around it by 25%.
+    rng : int | numpy.random.Generator | None
+        The seed.
+    **options
+        For :func:`simulate_neurovascular`.
+
+    Yields
+    ------
+    name : str
+        Such as ``"sub-01"``.
+    eeg, nirs, truth
+        As from :func:`simulate_neurovascular`.
+    """
+    check_integer(n_people, "n_people", 1, 10_000)
+    for k, generator in enumerate(np.random.default_rng(rng).spawn(n_people)):
+        own = gain * generator.lognormal(0, 0.25)
+        eeg, nirs, truth = simulate_neurovascular(gain=own, rng=generator, **options)
+        eeg.info["bads"] = generator.choice(eeg.ch_names, 2, replace=False).tolist()
+        yield f"sub-{k + 1:02}", eeg, nirs, truth
+
+
+def _check_sizes(duration: float, block: float, eeg_rate: float, nirs_rate: float) -> None:
+    check_positive(block, "block")
+    rates = 100 <= eeg_rate < np.inf and 3 <= nirs_rate <= eeg_rate
+    if not (rates and 60 <= duration <= MAX_EEG_SAMPLES / eeg_rate):
+        raise ValueError(
+            f"Cannot simulate {duration} s at {eeg_rate} and {nirs_rate} Hz. Take at least 60 s, "
+            f"100 Hz of EEG and 3 Hz of fNIRS, and at most {MAX_EEG_SAMPLES:,} EEG samples."
+        )
+
+
+def _triggers(
+    duration: float, block: float, blocked: bool, rng: np.random.Generator
+) -> mne.Annotations:
+    """Space them unevenly, so that two recordings match at one offset only."""
+    if not blocked:
+        return mne.Annotations(
+            (np.arange(12) + rng.uniform(0.1, 0.9, 12)) * duration / 12, 0, "sync"
+        )
+    onsets = np.cumsum(block + rng.uniform(1, 5, int(duration / block))) - block
+    onsets = onsets[onsets + block < duration]
+    return mne.Annotations(onsets, block, np.resize(["rest", "task"], len(onsets)))
+
+
+def _spans(marks: mne.Annotations, name: str) -> Array:
+    return np.c_[marks.onset, marks.onset + marks.duration][marks.description == name]
+
+
+def _inside(times: Array, spans: Array) -> Array:
+    return spans.ravel().searchsorted(times, "right") % 2
+
+
+def _coupled(
+    truth: Truth, gain: Array, response: str, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Return activity by band and site, and blood by chromophore and site."""
+    shape = len(cap.LONG), len(gain)
+    neural, hbo = activity((len(RHYTHMS), *shape), rng), resting_blood(shape, rng)
+    blood = np.array([hbo, 0.25 * resting_blood(shape, rng) - 0.25 * hbo])
+    rows = [cap.SITES.index(site) for site in truth.sites]
+    own = neural[list(RHYTHMS).index(truth.band)]
+    if truth.link in ("reverse", "both"):
+        own[rows] = (own[rows] + gain * _delayed(hbo[rows])) / np.sqrt(1 + gain**2)
+    if truth.link == "shared":
+        blood[:, rows] += np.array([1, -1 / 3])[:, None, None] * gain * own[rows]
+    if truth.link in ("forward", "both") and gain.any():
+        respond = linear_response if response == "linear" else balloon_response
+        # The size of a link that is always on sets the scale of one that switches.
+        steady, driven = (respond(0.1 * on * own[rows], RATE) for on in (1, gain != 0))
+        blood[:, rows] += (
+            gain[np.abs(gain).argmax()] * driven / steady[0].std(axis=1, keepdims=True)
+        )
+    return neural, blood
+
+
+def _disturbed(
+    neural: Array, blood: Array, task: Array, nuisance: Nuisance, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    blood = blood + nuisance.task * linear_response(task[None], RATE)
+    if nuisance.short_channels:
+        scalp = 0.2 * resting_blood((2, len(cap.SHORT), len(task)), rng)
+        blood = np.concatenate([blood, scalp * [[[1]], [[0.3]]]], axis=1)
+    systemic = nuisance.systemic * standardised(
+        activity(task.shape, rng) + resting_blood(task.shape, rng)
+    )
+    shares = rng.uniform(0.7, 1.3, (*blood.shape[:2], 1)) * [[[1]], [[0.2]]]
+    return neural - nuisance.task * task + systemic, blood + shares * _delayed(systemic)
+
+
+def _delayed(data: Array) -> Array:
+    return np.roll(data, round(DELAY * RATE), axis=-1)
+
+
+def _scalp(
+    neural: Array, slow: Array, times: Array, reach: float, rng: np.random.Generator
+) -> Array:
+    sfreq, sources = 1 / times[1], np.zeros((len(cap.LONG), len(times)))
+    for amplitudes, (low, high, size) in zip(np.exp(0.4 * neural), RHYTHMS.values()):
+        for source, amplitude in zip(sources, size * amplitudes):
+            source += rhythm(times.shape, sfreq, low, high, rng) * np.interp(times, slow, amplitude)
+    return cap.field(reach) @ sources + background((len(cap.ELECTRODES), len(times)), sfreq, rng)
+
+
+def _measured(blood: Array, slow: Array, times: Array, rng: np.random.Generator) -> Array:
+    pulse = np.sin(np.interp(times, slow, heart_phase(len(slow), rng)))
+    sampled = np.array([[np.interp(times, slow, row) for row in rows] for rows in blood])
+    noise = 0.04 * rng.normal(size=sampled.shape)
+    return 5e-7 * (sampled + np.array([0.7, 0.08])[:, None, None] * pulse + noise)

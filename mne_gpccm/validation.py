@@ -1,0 +1,235 @@
+"""How often a method finds a known link, and how often it invents one."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ._checks import check_choice, check_integer
+from ._typing import Array, Seed
+from .connectivity import directed_connectivity, neurovascular_connectivity
+from .inference.verdicts import ALPHA
+from .results import to_dataframe
+from .series import Series, bridged, edges_of
+from .signals.derived import NeurovascularSignals
+from .signals.slow import butterworth
+from .simulation.haemodynamics import linear_response
+from .simulation.neurovascular import Truth
+from .simulation.realisations import Simulation
+
+Simulator = Callable[..., Any]
+DURATIONS = (180, 240, 300, 420, 600)
+
+
+def arrow_rates(
+    simulator: Simulator,
+    *,
+    n_runs: int = 20,
+    corrected: bool = False,
+    rng: Seed = 0,
+    **settings: Any,
+) -> pd.Series:
+    """Measure a method's power and its rate of false arrows, with 95% intervals.
+
+    A false arrow is one where there is no link, or one against the link. Pairs that are
+    linked both ways count for neither. Pairs of one run are not independent, so Wilson's
+    intervals are widened as far as the runs differ.
+
+    Parameters
+    ----------
+    simulator : callable
+        Called with ``rng=``. Any system of :mod:`mne_gpccm.simulation`,
+        :func:`~mne_gpccm.simulation.simulate_neurovascular`, a :func:`planted_link`, or a
+        :func:`functools.partial` of one.
+    n_runs : int
+        How often to call it.
+    corrected : bool
+        Whether an arrow is a verdict, or merely ``p_value`` below 0.05. For
+        ``"gpccm_2021"``, which has neither, it is ``p_surrogate`` at or below 0.05.
+    rng : int | numpy.random.Generator | None
+        Seeds the runs.
+    **settings
+        For the connectivity function, such as ``method``.
+
+    Returns
+    -------
+    pandas.Series
+        ``power`` and ``false_arrows``, each with ``_low``, ``_high`` and its count of
+        pairs ``_n``; NaN where there was no such pair.
+
+    Examples
+    --------
+    >>> from mne_gpccm.simulation import logistic_maps
+    >>> float(arrow_rates(logistic_maps, n_runs=5).power)
+    1.0
+    """
+    check_integer(n_runs, "n_runs", 1, 100_000)
+    counts = [
+        _counts(table, expected, corrected)
+        for generator in np.random.default_rng(rng).spawn(n_runs)
+        for table, expected in _analysed(simulator(rng=generator), settings)
+    ]
+    power, false = np.transpose(counts, (1, 2, 0))
+    return pd.Series(_rate("power", *power) | _rate("false_arrows", *false))
+
+
+def rates_by_duration(
+    simulator: Simulator, durations: Sequence[float] = DURATIONS, **options: Any
+) -> pd.DataFrame:
+    """Answer "how long must I record?": :func:`arrow_rates` at several lengths.
+
+    Parameters
+    ----------
+    simulator : callable
+        Called with ``rng=`` and ``duration=``.
+    durations : list of float
+        In s.
+    **options
+        For :func:`arrow_rates`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per ``duration``. Plot it with :func:`~mne_gpccm.viz.plot_power`.
+    """
+    rows = {d: arrow_rates(partial(simulator, duration=d), **options) for d in sorted(durations)}
+    return pd.DataFrame(rows).T.rename_axis("duration").reset_index()
+
+
+def planted_link(
+    signals: NeurovascularSignals, *, band: str = "alpha", gain: float = 1.0
+) -> Simulator:
+    """Make a simulator from your own recording, with its real noise.
+
+    Each run takes band power and haemoglobin from different times, which leaves no true
+    link. It then adds a haemodynamic response to the band's power to half of the channels.
+
+    Parameters
+    ----------
+    signals : NeurovascularSignals
+        Of Raw recordings. An EEG and an fNIRS of different people serve too.
+    band : str
+        The band that drives, and the only one that is tested.
+    gain : float
+        The response's SD against that of the haemoglobin above 0.01 Hz. Zero plants none.
+
+    Returns
+    -------
+    callable
+        Takes ``rng`` and a ``duration`` up to the recording's, for :func:`arrow_rates`.
+    """
+    if not isinstance(signals, NeurovascularSignals) or signals.series.epoched:
+        raise TypeError("Pass the output of neurovascular_signals for Raw recordings.")
+    check_choice(band, "band", signals.settings["bands"])
+    return partial(_planted, signals, band, gain)
+
+
+def _planted(
+    signals: NeurovascularSignals,
+    band: str,
+    gain: float,
+    *,
+    duration: float | None = None,
+    rng: Seed = 0,
+) -> tuple[NeurovascularSignals, Truth]:
+    series, generator = signals.series, np.random.default_rng(rng)
+    total, sfreq = len(series.times), series.sfreq
+    margin = signals.settings["preprocessing"]["power_window"]
+    if duration is not None and duration > total / sfreq + margin:
+        raise ValueError(
+            f"The recording holds {total / sfreq + margin:g} s, not {duration:g} s. Ask for less."
+        )
+    n = min(total, round(duration * sfreq)) if duration else total
+    # One pair a target, so that no planted response reaches a pair that counts as unlinked.
+    picks = list(
+        {signals.pairs[k][1]: k for k in generator.permutation(len(signals.pairs))}.values()
+    )
+    rows = signals.rows[picks, list(signals.settings["bands"]).index(band)]
+    start = generator.integers(total - n + 1)
+    ticks = [
+        (np.arange(n) + start + shift) % total
+        for shift in (0, generator.integers(total // 4, 3 * total // 4))
+    ]
+    power, blood = (series.data[np.ix_(side, own)] for side, own in zip(rows.T, ticks))
+    sites = sorted({signals.pairs[k][1].rpartition(" ")[0] for k in picks})
+    linked = tuple(generator.permutation(sites)[: (len(sites) + 1) // 2].tolist()) if gain else ()
+    edges = np.union1d(edges_of([n]), np.flatnonzero(np.isin(ticks, series.edges).any(axis=0)))
+    for k, pick in enumerate(picks):
+        if signals.pairs[pick][1].rpartition(" ")[0] in linked and not set(rows[k]) & set(
+            series.faults
+        ):
+            drive = bridged(series.data[rows[k, :1]])
+            both = np.vstack(
+                [linear_response(drive - drive.mean(), sfreq)[0], bridged(series.data[rows[k, 1:]])]
+            )
+            sizes = butterworth(both, sfreq, 0.01, None).std(axis=1)
+            blood[k] += gain * sizes[1] / sizes[0] * both[0, ticks[0]]
+    faults = {k: series.faults[row] for k, row in enumerate(rows.T.ravel()) if row in series.faults}
+    names = [series.names[row] for row in rows.T.ravel()]
+    times = np.arange(n) / sfreq
+    planted = replace(
+        signals,
+        series=Series(
+            np.vstack([power, blood]),
+            names,
+            sfreq,
+            times,
+            edges,
+            edges,
+            np.ones(n, bool),
+            faults=faults,
+        ),
+        pairs=[signals.pairs[k] for k in picks],
+        rows=np.arange(2 * len(picks)).reshape(2, -1).T[:, None],
+        events=signals.events.pick(np.empty(0, int)),
+        settings=signals.settings | {"bands": {band: signals.settings["bands"][band]}},
+    )
+    return planted, Truth("forward", linked, band, np.array([[0, n / sfreq]]))
+
+
+def _analysed(made: Any, settings: Mapping[str, Any]) -> Iterator[tuple[pd.DataFrame, Array]]:
+    if isinstance(made, Simulation):
+        for k in range(len(made.data)):
+            table = to_dataframe(
+                directed_connectivity(made.to_raw(k), **{"verbose": "error", **settings})
+            )
+            yield table, made.expected(table)
+    else:
+        *recordings, truth = made
+        table = to_dataframe(
+            neurovascular_connectivity(*recordings, **{"verbose": "error", **settings})
+        )
+        yield table, truth.expected(table)
+
+
+def _counts(table: pd.DataFrame, expected: Array, corrected: bool) -> list[tuple[int, int]]:
+    """Return (hits, pairs) for power, then for false arrows."""
+    arrow = (table.q_value if corrected else table.p_value) < ALPHA
+    arrow |= (table.verdict == "not tested") & (table.p_surrogate <= ALPHA)
+    right = expected == np.where(table.direction > 0, "forward", "reverse")
+    counted = table.direction.notna() & (expected != "both")
+    linked = counted & (expected != "none")
+    return [
+        ((arrow & right & linked).sum(), linked.sum()),
+        ((arrow & ~right & counted).sum(), counted.sum()),
+    ]
+
+
+def _rate(name: str, hits: Array, sizes: Array) -> dict[str, float]:
+    n = total = sizes.sum()
+    rate = low = high = np.nan
+    if total:
+        rate, runs = hits.sum() / total, np.count_nonzero(sizes)
+        variance = np.sum((hits - rate * sizes) ** 2) / total**2 * runs / max(runs - 1, 1)
+        if variance > 0:
+            n = min(total, rate * (1 - rate) / variance)
+        z = special.ndtri(0.975)
+        half = z * np.sqrt(rate * (1 - rate) / n + z**2 / (4 * n**2))
+        low, high = np.clip(
+            (rate + z**2 / (2 * n) + np.array([-half, half])) / (1 + z**2 / n), 0, 1
+        )
+    return {name: rate, f"{name}_low": low, f"{name}_high": high, f"{name}_n": total}

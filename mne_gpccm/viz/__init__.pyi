@@ -1,0 +1,10 @@
+from .diagnostics import plot_embedding as plot_embedding
+from .diagnostics import plot_null as plot_null
+from .diagnostics import plot_power as plot_power
+from .diagnostics import plot_skill as plot_skill
+from .directionality import plot_directionality as plot_directionality
+from .group import plot_band_comparison as plot_band_comparison
+from .group import plot_group as plot_group
+from .time import plot_moments as plot_moments
+from .time import plot_signals as plot_signals
+from .time import plot_windows as plot_windows
