@@ -2,7 +2,7 @@
 Quick start
 ===========
 
-Simulate ten minutes of EEG and fNIRS in which alpha power drives the haemoglobin of two
+Simulate twenty minutes of EEG and fNIRS in which alpha power drives the haemoglobin of two
 channels over the left motor area, and see whether the test finds just that.
 """
 
@@ -11,7 +11,7 @@ channels over the left motor area, and see whether the test finds just that.
 # triggers, pairs each channel with its four nearest electrodes, and tests five bands.
 import mne_gpccm as gp
 
-eeg, nirs, truth = gp.simulation.simulate_neurovascular()
+eeg, nirs, truth = gp.simulation.simulate_neurovascular(duration=1200)
 con = gp.neurovascular_connectivity(eeg, nirs)
 
 # %%

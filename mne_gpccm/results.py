@@ -95,7 +95,7 @@ def get_settings(con: Result) -> dict[str, Any]:
         Among others ``method``, ``bands``, each seed's ``members``, ``alignment``,
         ``data_lost``, and the reasons for what was ``not_computed``.
     """
-    if not isinstance(con, Result) or "settings" not in con.attrs:
+    if not hasattr(con, "xarray") or "settings" not in con.attrs:
         raise TypeError(
             f"Pass a result of mne_gpccm, got {type(con).__name__}. Open saved results "
             "with mne_connectivity.read_connectivity."

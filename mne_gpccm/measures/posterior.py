@@ -65,7 +65,7 @@ def log_posterior(states: Array, given: Array, theta: Hyperparameters) -> float:
     residual = states - cross.T @ linalg.solve_triangular(root, given, lower=True)
     root = linalg.cholesky(_noisy(theta, states) - cross.T @ cross, lower=True)
     white = linalg.solve_triangular(root, residual, lower=True)
-    return -_gaussian_cost(2 * np.log(root.diagonal()).sum(), np.vdot(white, white), states)
+    return -_gaussian_cost(2 * np.log(root.diagonal()).sum(), float(np.sum(white**2)), states)
 
 
 class _Covariance:

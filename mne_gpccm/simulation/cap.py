@@ -28,6 +28,12 @@ def field(reach: float) -> Array:
     return weights / weights.max(axis=0)
 
 
+def closeness(reach: float) -> Array:
+    """Return exp(-(distance / reach)²) between every two sources."""
+    distances = np.linalg.norm(_positions(*LONG)[:, None] - _positions(*LONG), axis=2)
+    return np.exp(-((distances / reach) ** 2))
+
+
 def eeg_raw(data: Array, sfreq: float) -> mne.io.RawArray:
     """Wrap volts by electrode."""
     info = mne.create_info(ELECTRODES, sfreq, "eeg").set_montage(_montage())

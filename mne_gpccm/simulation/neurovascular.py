@@ -208,12 +208,14 @@ def _coupled(
 ) -> tuple[Array, Array]:
     """Return activity by band and site, and blood by chromophore and site."""
     shape = len(cap.LONG), len(gain)
-    neural, hbo = activity((len(RHYTHMS), *shape), rng), resting_blood(shape, rng)
+    # Log power then correlates at about 0.5 between neighbouring electrodes; real EEG has 0.7.
+    neural = np.linalg.cholesky(cap.closeness(0.1)) @ activity((len(RHYTHMS), *shape), rng)
+    hbo = resting_blood(shape, rng)
     blood = np.array([hbo, 0.25 * resting_blood(shape, rng) - 0.25 * hbo])
     rows = [cap.SITES.index(site) for site in truth.sites]
     own = neural[list(RHYTHMS).index(truth.band)]
     if truth.link in ("reverse", "both"):
-        own[rows] = (own[rows] + gain * _delayed(hbo[rows])) / np.sqrt(1 + gain**2)
+        own += gain * (cap.closeness(0.05)[:, rows] @ _delayed(hbo[rows]))
     if truth.link == "shared":
         blood[:, rows] += np.array([1, -1 / 3])[:, None, None] * gain * own[rows]
     if truth.link in ("forward", "both") and gain.any():

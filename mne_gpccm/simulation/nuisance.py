@@ -30,7 +30,7 @@ class Nuisance:
         The share by which the fNIRS clock runs slow.
     """
 
-    volume_conduction: float = 0.025
+    volume_conduction: float = 0.04
     task: float = 0.0
     systemic: float = 0.0
     short_channels: bool = False
@@ -46,7 +46,7 @@ class Nuisance:
 
 
 EVERY_NUISANCE = Nuisance(
-    volume_conduction=0.035,
+    volume_conduction=0.05,
     task=1.0,
     systemic=0.7,
     short_channels=True,
