@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ._typing import Array
+from .inference.folding import FOLDS
 from .inference.verdicts import VERDICTS, judged
 from .series import stretches
 
@@ -33,6 +34,7 @@ COLUMNS = (
     "verdict",
     "n_states",
     "n_surrogates",
+    "folded",
 )
 
 
@@ -218,6 +220,7 @@ def _table(con: Result) -> pd.DataFrame:
     table["direction"] = values.ravel()
     table |= {name: np.array(con.attrs[name], float).ravel() for name in COLUMNS}
     table["verdict"] = np.array(VERDICTS, object)[table["verdict"].astype(int)]
+    table["folded"] = np.array(FOLDS, object)[np.nan_to_num(table["folded"]).astype(int)]
     return pd.DataFrame(table)
 
 

@@ -1,5 +1,7 @@
 """Make series steady, Gaussian and as smooth as their embedding's lag."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage, special
 
@@ -17,6 +19,12 @@ def conditioned(series: Series, rows: Array, lag: int) -> Array:
     if lag == 1:
         return scores
     return _steady(_smoothed(scores, series.edges, lag), series.runs, lag)
+
+
+def folded(series: Series, row: int, lag: int) -> Array:
+    """Condition the distance of one series' normal scores from zero."""
+    sizes = np.abs(conditioned(series, np.array([row]), lag))
+    return conditioned(replace(series, data=sizes), np.array([0]), lag)[0]
 
 
 def z_scores(series: Series, rows: Array) -> Array:

@@ -13,8 +13,9 @@ from .._typing import Array
 from ..measures.base import Measure
 from ..measures.embedding import Chooser
 from ..series import Series
-from .conditioning import conditioned, z_scores
+from .conditioning import conditioned, folded, z_scores
 from .direction import Figures, centred, tested_figures, untested_figures, with_surrogates
+from .folding import choose_fold
 from .layout import Layout, TooShortError, lay_out, longest_lag
 from .nulls import with_draws, with_null
 from .scoring import Batch, score_batches
@@ -31,6 +32,7 @@ FIGURES = (
     "lag",
     "n_states",
     "n_surrogates",
+    "folded",
 )
 LANES_AT_ONCE = 3_000_000
 
@@ -133,22 +135,26 @@ def _chunks(groups: list[_Group], size: int) -> Iterator[list[_Group]]:
 def _test(groups: list[_Group], pairs: Array, series: Series, plan: Plan) -> list[Figures]:
     measure, count, seed = plan.measure, plan.n_surrogates, plan.seed
     ready = _ready(groups, pairs, series, plan)
+    folds, rows = zip(*(_folded(g, pairs, series, ready[g.layout.frame.lag], plan) for g in groups))
 
     def scores(null: str) -> list:
         batches = [
             Batch(
                 (with_null if measure.tested else with_draws)(g.layout, null, count, seed),
-                [(a, b) for a, b in pairs[g.members].tolist()],
+                own,
                 ready[g.layout.frame.lag],
             )
-            for g in groups
+            for g, own in zip(groups, rows)
         ]
         return score_batches(measure, batches, count, plan.n_jobs)
 
     if not measure.tested:
         null = "shuffle" if plan.null == "auto" else plan.null
         return [untested_figures(measure, *both) for both in scores(null)]
-    found = [tested_figures(measure, to, fro, series.leverage) for to, fro in scores("auto")]
+    found = [
+        tested_figures(measure, to, fro, series.leverage) | {"folded": fold}
+        for fold, (to, fro) in zip(folds, scores("auto"))
+    ]
     if plan.null == "auto":
         return found
     decide = plan.null != "shuffle"
@@ -156,6 +162,23 @@ def _test(groups: list[_Group], pairs: Array, series: Series, plan: Plan) -> lis
         with_surrogates(figures, measure, centred(to.moved), centred(fro.moved), decide)
         for figures, (to, fro) in zip(found, scores(plan.null))
     ]
+
+
+def _folded(
+    group: _Group, pairs: Array, series: Series, ready: dict[int, Array], plan: Plan
+) -> tuple[Array, list[tuple[int, int]]]:
+    """Return each pair's fold and its rows; a folded series joins ``ready`` as ``~row``."""
+    frame, rows = group.layout.frame, pairs[group.members].copy()
+    folds = np.array(
+        [plan.measure.tested and choose_fold(ready[a], ready[b], frame) for a, b in rows.tolist()],
+        int,
+    )
+    for k in np.flatnonzero(folds):
+        row = rows[k, folds[k] - 1]
+        if ~row not in ready:
+            ready[~row] = np.nan_to_num(folded(series, row, frame.lag))
+        rows[k, folds[k] - 1] = ~row
+    return folds, [(a, b) for a, b in rows.tolist()]
 
 
 def _ready(
