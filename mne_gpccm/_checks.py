@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._limits import check_series
+from ._limits import MAX_VALUES, check_series
 from ._typing import Array
 
 
@@ -61,6 +61,8 @@ def real_array(values: Any, name: str) -> Array:
             f"{name} must hold real numbers, got {values.dtype}. For a complex "
             "signal, pass its amplitude or its angle."
         )
+    if values.size > MAX_VALUES:
+        check_series(values.size // values.shape[-1], values.shape[-1])
     return np.ma.filled(values.astype(float, copy=False), np.nan)
 
 

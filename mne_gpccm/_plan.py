@@ -10,7 +10,7 @@ from ._checks import check_choice, check_integer, check_pair, check_positive
 from ._limits import MAX_DIM, MAX_SURROGATES, check_tests
 from ._threads import count_workers
 from ._typing import Array, Seed
-from .inference.layout import TooShortError, lay_out
+from .inference.layout import MIN_LAGS, TooShortError, lay_out
 from .inference.nulls import NULLS
 from .inference.pairs import Plan
 from .measures.embedding import RULES
@@ -83,8 +83,9 @@ def cut_windows(
     check_tests(n_rows * len(windows), plan.n_surrogates if plan.keep_null else 1)
     dim, lag = (None, 1) if isinstance(plan.embedding, str) else plan.embedding
     fullest = max(windows, key=lambda part: part.selected.sum())
+    least = MIN_LAGS - (window is None)  # band power takes a lag from a recording's length
     try:
-        lay_out(fullest, np.ones(len(series.times), bool), dim, lag, plan.measure)
+        lay_out(fullest, np.ones(len(series.times), bool), dim, lag, plan.measure, least)
     except TooShortError as error:
         prefix = "" if window is None else f"A window of {length:g} s is too short. "
         raise ValueError(f"{prefix}{error}") from None

@@ -8,6 +8,7 @@ from mne.utils import logger, warn
 
 from ._plan import NEUROVASCULAR_LAG, cut_windows, describe, make_plan
 from ._typing import Seed
+from .inference.layout import TOO_SHORT
 from .inference.pairs import Plan, run_tests
 from .measures.base import Measure
 from .results import Result, to_container
@@ -186,6 +187,8 @@ def _tested(signals: Signals, condition: str | None, window: Any, plan: Plan) ->
     settings = signals.settings | describe(plan, series)
     logger.info(f"Running {len(pairs) * len(windows)} tests by {settings['label']}.")
     figures, faults = run_tests(series, pairs, windows, plan)
+    if sum(n for why, n in faults.items() if why.startswith(TOO_SHORT)) == figures["dim"].size:
+        raise ValueError(f"{next(iter(faults))} Bad spans, gaps and head movements do not count.")
     if faults:
         more = f" And {len(faults) - 5} other reasons, in the settings." * (len(faults) > 5)
         reasons = " ".join(list(faults)[:5])

@@ -5,6 +5,8 @@ import matplotlib
 import mne
 import pytest
 
+from mne_gpccm.simulation import simulate_neurovascular
+
 matplotlib.use("agg")
 
 
@@ -23,3 +25,9 @@ def data_dir():
     if "MNE_GPCCM_TEST_DATA" not in os.environ:
         pytest.skip("set MNE_GPCCM_TEST_DATA to the folder of real recordings")
     return Path(os.environ["MNE_GPCCM_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def head():
+    """A short simulated recording with positions, which no test may modify."""
+    return simulate_neurovascular(duration=300, gain=3)[:2]

@@ -10,8 +10,10 @@ from ..measures.frame import Frame
 from ..series import Series, covered, stretches
 
 MIN_LAGS = 80
+MIN_GAPPED_LAGS = 60  # what gaps may leave of them; the test keeps its level down to here
 MIN_EPOCHS = 8
 MAX_BLOCKS = 20
+TOO_SHORT = "Too little data"
 
 
 class Layout(NamedTuple):
@@ -26,10 +28,18 @@ class TooShortError(ValueError):
     """A pair has too few usable samples for a test."""
 
 
-def lay_out(series: Series, good: Array, dim: int | None, lag: int, measure: Measure) -> Layout:
+def lay_out(
+    series: Series,
+    good: Array,
+    dim: int | None,
+    lag: int,
+    measure: Measure,
+    least: int = MIN_GAPPED_LAGS,
+) -> Layout:
     """Anchor a state wherever its past and its future lie in one usable stretch.
 
     With no ``dim``, take the largest of 5, 3 and 2 that keeps half of the samples.
+    Under ``least`` lags of usable samples are too few.
     """
     spans, permutable = _usable(series, good)
     lengths = spans[:, 1] - spans[:, 0]
@@ -40,7 +50,7 @@ def lay_out(series: Series, good: Array, dim: int | None, lag: int, measure: Mea
     margins = np.array([span if measure.tested else 0, -span])
     spans = spans[lengths > margins[0] + span]
     rows = np.flatnonzero(covered(spans + margins, len(good)))
-    _check_length(len(rows), np.ptp(spans, axis=1).sum(), dim, lag, series.sfreq, measure)
+    _check_length(len(rows), np.ptp(spans, axis=1).sum(), dim, lag, series.sfreq, measure, least)
     if permutable:
         groups = np.linspace(0, len(spans), min(len(spans), MAX_BLOCKS) + 1)
         blocks = groups.round().astype(int) * (len(rows) // len(spans))
@@ -69,17 +79,16 @@ def _usable(series: Series, good: Array) -> tuple[Array, bool]:
 
 
 def _check_length(
-    n_rows: int, n_samples: int, dim: int, lag: int, sfreq: float, measure: Measure
+    n_rows: int, n_samples: int, dim: int, lag: int, sfreq: float, measure: Measure, least: int
 ) -> None:
     span, tested = (dim - 1) * lag, measure.tested
     least_rows = max(tested * MIN_LAGS * lag // 2, measure.least_states)
-    least_samples = MIN_LAGS * lag if tested else 0
-    if n_rows >= least_rows and n_samples >= least_samples:
+    if n_rows >= least_rows and n_samples >= tested * least * lag:
         return
     state = (1 + tested) * span
-    enough = max(least_samples, least_rows + state)
+    enough = max(tested * MIN_LAGS * lag, least_rows + state)
     raise TooShortError(
-        f"Too little data: with dimension {dim} and a lag of {lag / sfreq:g} s, "
+        f"{TOO_SHORT}: with dimension {dim} and a lag of {lag / sfreq:g} s, "
         f"{enough / sfreq:g} s of unbroken signal would do, and more if it is broken. "
         f"Only {n_samples / sfreq:g} s lie in usable stretches longer than a state "
         f"({state / sfreq:g} s), and they hold {n_rows} states. Use longer recordings, "

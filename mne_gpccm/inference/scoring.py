@@ -45,7 +45,7 @@ def score_batches(
         x = (x - anchors.mean()) / max(anchors.std(), 1e-12)
         return (x[::-1], frame.reversed) if backwards else (x, frame)
 
-    largest = max(batch.frame.n_times * batch.frame.n_versions for batch in batches)
+    largest = max(batch.frame.n_times * max(batch.frame.n_versions, 1) for batch in batches)
 
     @lru_cache(maxsize=CACHED_SAMPLES // largest + 1)
     def cause(b: int, backwards: bool, row: int) -> Any:

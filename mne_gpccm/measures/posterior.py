@@ -82,7 +82,7 @@ class _Covariance:
 
     def cost(self, values: Array) -> float:
         log_det = np.log(self.diagonal).sum() - 2 * np.log(self.inner_root.diagonal()).sum()
-        return _gaussian_cost(log_det, np.vdot(values, self.solve(values)), values)
+        return _gaussian_cost(log_det, float(np.vdot(values, self.solve(values))), values)
 
 
 class _Sparse(_Covariance):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import mne
 import numpy as np
 
+from .._limits import check_series
 from .._typing import Array
 from ..series import edges_of, slices
 from .align import align_raws, check_align
@@ -104,6 +105,7 @@ def epochs_timeline(
 
 def _ticks(start: float, stop: float, options: Preprocessing) -> Array:
     half, rate = options.power_window / 2, options.sfreq
+    check_series(1, int((stop - start) * rate))
     first = np.ceil((start + half) * rate - 1e-3)
     return np.arange(first, np.floor((stop - half) * rate + 1e-3) + 1) / rate
 
