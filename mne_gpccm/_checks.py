@@ -55,7 +55,7 @@ def _same_text(value: Any, choice: Any) -> bool:
 
 def real_array(values: Any, name: str) -> Array:
     """Convert to double precision, with masked entries as NaN."""
-    values = np.ma.asarray(values)
+    values = np.asanyarray(values)
     if values.dtype.kind not in "biuf":
         raise TypeError(
             f"{name} must hold real numbers, got {values.dtype}. For a complex "

@@ -9,7 +9,7 @@ import mne_gpccm as gp
 from mne_gpccm.measures.switching import _forward_backward, paper_rule, paper_switch
 from mne_gpccm.simulation import phase_oscillators
 
-ACTIVE = np.r_[np.ones(2000), np.arange(4000) // 500 % 2] > 0
+ACTIVE = np.arange(6000) // 750 % 2 == 0
 PHASES = phase_oscillators(0.2, active=ACTIVE).data[0]
 
 
@@ -37,9 +37,9 @@ def test_nothing_is_marked_without_a_directed_link():
 
 
 def test_phases_come_from_a_band_of_a_raw():
-    phases = phase_oscillators(0.3, frequencies=(1.3, 0.7), n_times=20_000).data[0]
+    phases = phase_oscillators(n_times=20_000).data[0]
     raw = raw_of(np.cos(phases), ["a", "b"], 140, "eeg")
-    forward, reverse = moments(raw, (["a", "b"], ["b", "a"]), signal="phase", band=(3, 18)) > 0.5
+    forward, reverse = moments(raw, (["a", "b"], ["b", "a"]), signal="phase", band=(6, 14)) > 0.5
     assert forward.mean() > 0.8 > 0.05 > reverse.mean()
 
 

@@ -134,11 +134,6 @@ def test_the_wavelet_filter_restores_real_fnirs(nirs):
     for onset in rng.uniform(20, 750, 12):
         data += 10 * data.std(axis=1, keepdims=True) * np.exp(-(((clean.times - onset) / 0.6) ** 2))
     spoiled = mne.io.RawArray(data, clean.info)
-    print(
-        error(spoiled, clean),
-        error(gp.preprocessing.wavelet_filter(spoiled), clean),
-        error(gp.preprocessing.wavelet_filter(clean), clean),
-    )
     assert error(gp.preprocessing.wavelet_filter(spoiled), clean) < 0.5 * error(spoiled, clean)
 
 
@@ -148,10 +143,5 @@ def test_ica_restores_real_eeg(eeg):
     blinks = sum(np.exp(-(((clean.times - onset) / 0.1) ** 2)) for onset in np.arange(5, 180, 11.3))
     spoiled = mne.io.RawArray(
         clean.get_data() + np.outer(1e-4 * np.exp(15 * front), blinks), clean.info
-    )
-    print(
-        error(spoiled, clean),
-        error(gp.preprocessing.clean_ica(spoiled), clean),
-        error(gp.preprocessing.clean_ica(clean), clean),
     )
     assert error(gp.preprocessing.clean_ica(spoiled), clean) < 0.5 * error(spoiled, clean)

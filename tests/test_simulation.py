@@ -63,7 +63,7 @@ def test_divergence_is_an_error():
     with pytest.raises(ValueError, match="diverged"):
         sim.lorenz_rossler(0.5, driver="lorenz")
     with pytest.raises(ValueError, match="diverged"):
-        sim.logistic_maps((2, 0))
+        sim.logistic_maps((20, 0))
 
 
 def test_the_circuit_has_its_analytic_current_and_variance():

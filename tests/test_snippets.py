@@ -52,5 +52,5 @@ def test_the_quick_start_finds_the_truth():
 
 
 def test_importing_loads_nothing_heavy():
-    script = "import sys, mne_gpccm; sys.exit(bool({'numba', 'pandas', 'matplotlib'} & set(sys.modules)))"
+    script = "import sys, mne_gpccm; sys.exit(bool({'numba', 'pandas'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

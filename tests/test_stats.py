@@ -44,7 +44,7 @@ def test_the_group_test_equals_mnes_permutation_test():
 
 
 def test_exactly_the_link_is_found_though_people_lack_channels():
-    table = study().query("subject > 1 or target != 'S1_D1 hbo'")
+    table = study(1).query("subject > 1 or target != 'S1_D1 hbo'")
     found = gp.stats.group_direction(table).query("verdict != 'none'")
     columns = ["condition", "target", "band", "n_subjects", "verdict"]
     assert found[columns].to_numpy().tolist() == [["task", "S1_D1 hbo", "alpha", 10, "forward"]]

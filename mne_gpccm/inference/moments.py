@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from .._typing import Array
-from ..measures.coding import nested_lengths, regressor_lengths
+from ..measures.coding import BURN_IN, nested_lengths, regressor_lengths
 from ..measures.designs import HISTORY, Design, design_of, terms_of, with_present
 from ..measures.information import savings
 from ..measures.switching import paper_rule, paper_switch, smoothed
@@ -52,8 +52,11 @@ def _refined(design: Design, on: Array, model: Any, rule: str) -> Array:
         for _ in range(3):
             on = smoothed(_two_regimes(design, on))[0]
         return on
-    chosen, k = paper_switch(savings(design, model))
-    saved = _two_compressors(design, chosen, model)
+    first = savings(design, model)
+    chosen, k = paper_switch(first)
+    # A compressor counts once it has been taught as many samples as any other code.
+    taught = np.minimum(chosen.cumsum(), (~chosen).cumsum()) > BURN_IN
+    saved = np.where(taught, _two_compressors(design, chosen, model), first)
     return paper_rule(saved, k) if rule == "paper" else smoothed(saved)[0]
 
 

@@ -74,7 +74,8 @@ def nearest_in(ordered: Array, times: Array) -> tuple[Array, Array]:
 
 def _annotations(raw: mne.io.BaseRaw) -> Events:
     marks = raw.annotations
-    names = np.array([str(name) for name in marks.description], object)
+    # BrainVision files keep an annotation as a marker of the type Comment.
+    names = np.array([str(name).removeprefix("Comment/") for name in marks.description], object)
     return Events(marks.onset - raw.first_time, np.nan_to_num(marks.duration), names)
 
 

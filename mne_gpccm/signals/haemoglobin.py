@@ -39,7 +39,7 @@ def scalp_coupling(parts: list[Array], sfreq: float) -> tuple[float, bool]:
 
     Takes segments of shape (2, n_times). NaN means that the data cannot tell.
     """
-    width = round(8 * sfreq)
+    width = int(8 * sfreq + 0.1)  # rounding would hang on the last digit of 7.8125 Hz
     whole = np.hstack([part[:, : part.shape[1] // width * width] for part in parts])
     windows = whole.reshape(2, -1, width)
     windows = windows[:, np.isfinite(windows).all(axis=(0, 2))]
