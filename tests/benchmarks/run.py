@@ -1,0 +1,272 @@
+"""Time every public function, beside its peer, and print the tables of the speed page.
+
+pip install . -r tests/benchmarks/requirements.txt
+python tests/benchmarks/run.py [peers] [paths] [functions] [processes]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+import warnings
+from functools import partial
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import mne
+import numpy as np
+import peers
+from workloads import epoched, masked, ragged, red_noise, whole_head, write_long_recording
+
+import mne_gpccm as gp
+from mne_gpccm import measures, preprocessing, simulation, viz
+
+head = gp.neurovascular_connectivity
+
+
+def seconds(job):
+    """Return the best of the runs that fit in two seconds, after one to warm up."""
+    times = []
+    while len(times) < 2 or (sum(times[1:]) < 2 and len(times) < 200):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+        plt.close("all")
+    return min(times)
+
+
+def megabytes(job):
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{peak / 2**20:.0f}"
+
+
+def ms(duration):
+    return f"{1000 * duration:,.0f}" if duration > 0.01 else f"{1000 * duration:.1f}"
+
+
+def versus(work, job, name, jobs, repeats=1):
+    ours, theirs = seconds(job), repeats * min(map(seconds, jobs))
+    return work, ms(ours), megabytes(job), name, ms(theirs), f"{theirs / ours:.1f}×"
+
+
+def time_peers():
+    yield "Work", "ms", "MB", "Beside", "Its ms", "Ratio"
+    raws, pair = whole_head(), red_noise(2, 1200)
+    for method in ("gpccm", "ccm", "te"):
+        job = partial(head, *raws, method=method)
+        yield versus(f"Whole head: {method}", job, "FastCCM", peers.fastccm_surrogates(*pair), 720)
+    for n in (1200, 6000):
+        data = red_noise(40, n)
+        job = partial(measures.cross_map_matrix, data, dim=5)
+        yield versus(
+            f"40 × 40 cross maps of {n}", job, "FastCCM or kEDM", peers.all_cross_maps(data)
+        )
+    for n in (1500, 7000):
+        x, y = red_noise(2, n)
+        yield versus(
+            f"cross_map of {n}",
+            partial(measures.cross_map, x, y, dim=5),
+            "pyEDM",
+            peers.pyedm_cross_map(x, y),
+        )
+        job = partial(measures.transfer_entropy, x, y)
+        yield versus(
+            f"transfer_entropy of {n}", job, "infomeasure", peers.infomeasure_entropy(x, y)
+        )
+    # A loop takes both directions of the pair and of each of its surrogates.
+    tested = partial(gp.directed_connectivity, pair, embedding=(5, 4))
+    loops = {
+        "te_ksg": ("ksg", "ksg"),
+        "te_binned": ("discrete", "binned"),
+    }
+    for method, (theirs, ours) in loops.items():
+        job, plain = (
+            partial(tested, method=method),
+            partial(measures.transfer_entropy, *pair, estimator=ours),
+        )
+        yield versus(
+            f"One pair: {method}",
+            job,
+            "infomeasure loop",
+            peers.infomeasure_entropy(*pair, theirs),
+            2000,
+        )
+        yield versus(f"One pair: {method}", job, "own loop", [plain], 2000)
+    yield versus(
+        "One pair: ait",
+        partial(tested, method="ait"),
+        "own loop",
+        [partial(measures.information_transfer, *pair)],
+        1000,
+    )
+    yield versus(
+        "gpccm_evidence of 1200",
+        partial(measures.gpccm_evidence, *pair, dim=5),
+        "scikit-learn",
+        peers.sklearn_fits(*pair),
+    )
+    phases = simulation.phase_oscillators(
+        active=np.r_[np.ones(3000), np.arange(12_000) // 500 % 2]
+    ).data[0]
+    job = partial(gp.interaction_moments, phases, signal="phase")
+    yield versus("Moments of 15000", job, "own, with SVR", [partial(job, model="svr")])
+
+
+def time_paths():
+    methods = ("gpccm", "ccm", "te", "te_binned", "ait")
+    yield "Whole head", *methods
+    raws = whole_head()
+    plain = [seconds(partial(head, *raws, method=method)) for method in methods]
+    yield "Unbroken, in ms", *map(ms, plain)
+    for name, recordings, options in (
+        ("25 epochs", epoched(raws), {}),
+        ("8 bad spans", masked(raws), {}),
+        ("A gap of its own in each channel", ragged(raws), {}),
+        ("3 windows", raws, {"window": (199, 199)}),
+        ("Phase null besides", raws, {"null": "phase"}),
+        ("IAAFT null besides", raws, {"null": "iaaft"}),
+        ("Shuffles besides", raws, {"null": "shuffle"}),
+        ("10 times the duration", whole_head(6000), {}),
+        ("10 times the pairs", whole_head(n_sites=360), {}),
+        ("All 10800 pairs", raws, {"pairs": "all"}),
+        ("One thread", raws, {"n_jobs": 1}),
+    ):
+        times = [seconds(partial(head, *recordings, method=m, **options)) for m in methods]
+        yield name, *(f"{ratio:.1f}×" for ratio in np.divide(times, plain))
+
+
+def functions(scale, folder):
+    eeg, nirs = whole_head(240 * scale, 8 * scale)
+    signals, pair = gp.neurovascular_signals(eeg, nirs), red_noise(2, 1500 * scale)
+    con, moments = head(signals, keep_null=True), gp.interaction_moments(pair)
+    windows = head(signals, window=(160, 80), method="te")
+    group = gp.to_dataframe(dict.fromkeys(range(8 * scale), con))
+    group = group.assign(direction=red_noise(len(group)), condition="a")
+    both = group.iloc[np.tile(np.arange(len(group)), 2)].assign(
+        condition=np.repeat(["a", "b"], len(group))
+    )
+    regions, planted = {"front": ["S1_D1", "S2_D2"]}, gp.validation.planted_link(signals)
+    curves, embedding = measures.ccm_lag_profile(*pair, dim=3), measures.select_embedding(*pair)
+    lengths = gp.validation.rates_by_duration(planted, [200], n_runs=2)
+    files = [folder / f"{kind}{scale}_raw.fif" for kind in ("eeg", "nirs")]
+    for raw, path in zip((eeg, nirs), files):
+        raw.save(path)
+    drive, size = red_noise(12, 6000 * scale) / 50, {"n_realisations": 2 * scale**2}
+
+    def run_study():
+        gp.study.run_study(dict.fromkeys("ab", files), tempfile.mkdtemp(dir=folder), n_jobs=1)
+
+    def simulate_group():
+        list(simulation.simulate_group(2, duration=240 * scale))
+
+    return [
+        partial(head, eeg, nirs),
+        partial(gp.neurovascular_signals, eeg, nirs),
+        partial(gp.pair_sensors, eeg.info, nirs.info),
+        partial(gp.directed_connectivity, red_noise(2 * scale, 1500 * scale)),
+        partial(gp.interaction_moments, pair),
+        *(partial(f, con) for f in (gp.to_dataframe, gp.get_null, gp.get_settings)),
+        partial(gp.to_annotations, moments),
+        partial(gp.add_to_report, mne.Report(), con, eeg.info, nirs.info),
+        partial(run_study),
+        *(
+            partial(f, *pair, dim=3)
+            for f in (
+                measures.cross_map,
+                measures.ccm_convergence,
+                measures.ccm_lag_profile,
+                measures.gpccm_evidence,
+            )
+        ),
+        partial(measures.cross_map_matrix, red_noise(8 * scale, 1500 * scale), dim=3),
+        *(
+            partial(f, *pair)
+            for f in (
+                measures.transfer_entropy,
+                measures.information_transfer,
+                measures.select_embedding,
+            )
+        ),
+        partial(preprocessing.butterworth_filter, eeg, 0.5, 50),
+        *(
+            partial(getattr(preprocessing, name), eeg)
+            for name in ("find_bad_by_energy", "clean_ica", "clean_eeg", "stft_band_power")
+        ),
+        partial(
+            preprocessing.interpolate_bads,
+            simulation.simulate_group(1, duration=240 * scale).__next__()[1],
+        ),
+        partial(preprocessing.wavelet_filter, nirs),
+        *(
+            partial(f, group)
+            for f in (gp.stats.per_subject, gp.stats.group_direction, gp.stats.compare_bands)
+        ),
+        partial(gp.stats.contrast_conditions, both, "a", "b"),
+        partial(simulation.simulate_neurovascular, duration=240 * scale),
+        partial(simulate_group),
+        *(
+            partial(getattr(simulation, name), **size)
+            for name in ("logistic_maps", "lorenz_rossler", "rl_circuit", "phase_oscillators")
+        ),
+        *(partial(f, drive, 10) for f in (simulation.linear_response, simulation.balloon_response)),
+        partial(gp.validation.arrow_rates, planted, n_runs=5),
+        partial(gp.validation.rates_by_duration, planted, [180, 240], n_runs=5),
+        partial(viz.plot_directionality, con, eeg.info, nirs.info),
+        partial(viz.plot_null, con),
+        partial(viz.plot_signals, signals),
+        partial(viz.plot_windows, windows),
+        partial(viz.plot_moments, moments, pair),
+        partial(viz.plot_skill, curves),
+        partial(viz.plot_embedding, embedding),
+        partial(viz.plot_power, lengths),
+        partial(viz.plot_group, group, regions=regions),
+        partial(viz.plot_band_comparison, gp.stats.compare_bands(group, regions=regions)),
+    ]
+
+
+def time_functions():
+    yield "Function", "Small, ms", "Large, ms", "Large, MB"
+    with tempfile.TemporaryDirectory() as folder:
+        for small, large in zip(*(functions(scale, Path(folder)) for scale in (1, 5))):
+            yield small.func.__name__, ms(seconds(small)), ms(seconds(large)), megabytes(large)
+
+
+def process(setup, timed, **variables):
+    """Return the seconds that ``timed`` takes in a new process, and that one's peak MB."""
+    script = (
+        f"import time, mne; mne.set_log_level('error'); {setup}; t = time.perf_counter(); {timed};"
+        "peak = open('/proc/self/status').read().split('VmHWM:')[1].split()[0];"
+        "print(f'{time.perf_counter() - t:.3f}', int(peak) // 1024)"
+    )
+    options = {"cwd": Path(__file__).parent, "env": os.environ | variables, "text": True}
+    return subprocess.check_output([sys.executable, "-c", script], **options).split()
+
+
+def time_processes():
+    yield "In a new process", "s", "Peak MB of the process"
+    yield "Import, after MNE", *process("pass", "import mne_gpccm")
+    setup, call = (
+        "import mne_gpccm as gp, workloads; raws = workloads.whole_head()",
+        "gp.neurovascular_connectivity(*raws)",
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        yield "Whole head, first call ever", *process(setup, call, NUMBA_CACHE_DIR=folder)
+        yield "Whole head, kernels cached", *process(setup, call, NUMBA_CACHE_DIR=folder)
+        write_long_recording(Path(folder))
+        setup = f"import mne_gpccm as gp; raws = [mne.io.read_raw(f'{folder}/{{k}}_raw.fif') for k in ('eeg', 'nirs')]"
+        yield "2 h of 128 electrodes at 1 kHz on disk, 200 fNIRS channels", *process(setup, call)
+
+
+if __name__ == "__main__":
+    mne.set_log_level("error")
+    plt.switch_backend("agg")
+    warnings.simplefilter("ignore")
+    for part in sys.argv[1:] or ["peers", "paths", "functions", "processes"]:
+        print("\n.. csv-table::\n   :header-rows: 1\n   :delim: |\n")
+        for row in globals()[f"time_{part}"]():
+            print("   " + " | ".join(row), flush=True)
