@@ -54,7 +54,7 @@ def slow_te(past, y, frame):
 
 
 def slow_ccm(past, y, frame):
-    states = whitened(frame.future(y)).T
+    states = whitened(frame.future(y)).T  # at a lag of 2, every state is estimated
     distances = np.linalg.norm(states[:, None] - states, axis=2)
     distances[np.abs(frame.rows[:, None] - frame.rows) <= DIM * LAG] = np.inf
     near = distances.argsort(axis=1)[:, : DIM + 1]

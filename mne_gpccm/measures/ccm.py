@@ -21,7 +21,8 @@ class CCM(Measure):
 
     The neighbours of the effect's whitened future state estimate the cause's whitened
     past state. The strength is the correlation of estimate and truth, pooled over the
-    state's coordinates. States that overlap in time are never neighbours.
+    state's coordinates. States that overlap in time are never neighbours. All states
+    may be neighbours; those estimated are half a lag apart, since the series are that smooth.
 
     Parameters
     ----------
@@ -45,7 +46,7 @@ class CCM(Measure):
         """Find each state's neighbours once, for every cause and surrogate."""
         k = self.n_neighbours or frame.dim + 1
         states = whitened(frame.future(x))
-        distances, indices = nearest(states, frame.rows, k, frame.span + frame.lag)
+        distances, indices = nearest(states, frame.rows, k, frame.span + frame.lag, step=_step(frame))
         weights = np.zeros((len(indices), -(-k // GROUP) * GROUP), np.float32)
         padded = np.zeros(weights.shape, np.int64)
         weights[:, :k], padded[:, :k] = simplex_weights(distances), indices
@@ -55,13 +56,14 @@ class CCM(Measure):
         """Whiten the past states, and lay out their surrogates."""
         states = whitened(frame.past(frame.versions(x))).astype(np.float32)
         moving = frame.moving(states)
-        power = np.tile(np.sum(moving**2, axis=(1, 2)), frame.count)
+        share = len(frame.rows[:: _step(frame)]) / len(frame.rows)
+        power = np.tile(share * np.sum(moving**2, axis=(1, 2)), frame.count)
         return states[0], power, *frame.lane_table(moving)
 
     def score(self, cause: tuple, effect: tuple, frame: Frame) -> Scores:
         """Correlate the cause's states with their estimates."""
-        kept = _kept_skill(cause[0], *effect, frame.blocks)
-        return Scores(kept, _moved_skill(*cause[1:], *effect))
+        kept = _kept_skill(cause[0], *effect, frame.blocks, _step(frame))
+        return Scores(kept, _moved_skill(*cause[1:], *effect, _step(frame)))
 
     def index(self, forward: Array, reverse: Array) -> Array:
         """Subtract the squared skills (Ghouse et al., Eq. 6)."""
@@ -72,9 +74,13 @@ class CCM(Measure):
         return strength.copy()
 
 
+def _step(frame: Frame) -> int:
+    return max(frame.lag // 2, 1)
+
+
 @kernel
 def _moved_skill(
-    power: Array, table: Array, offsets: Array, indices: Array, weights: Array
+    power: Array, table: Array, offsets: Array, indices: Array, weights: Array, step: int
 ) -> Array:
     n_lanes = len(power)
     estimate = np.zeros(n_lanes, np.float32)
@@ -82,15 +88,15 @@ def _moved_skill(
     last = weights.shape[1] - GROUP
     for j in range(len(table)):
         x = table[j]
-        for i in range(len(offsets)):
+        for i in range(len(indices)):
             for k in range(0, last, GROUP):
                 at, w = _group(offsets, indices[i], weights[i], k)
                 for m in range(np.uint64(n_lanes)):
                     estimate[m] += _weighted(x, at, w, m)
-            truth = x[offsets[i] :]
+            truth = x[offsets[i * step] :]
             at, w = _group(offsets, indices[i], weights[i], last)
             for m in range(np.uint64(n_lanes)):
-                value = _weighted(x, at, w, m) + estimate[m]
+                value = _weighted(x, at, w, m) + (estimate[m] if last else np.float32(0))
                 agreement[m] += value * truth[m]
                 size[m] += value * value
             for m in range(n_lanes if last else 0):
@@ -113,7 +119,7 @@ def _weighted(x: Array, at: tuple, w: tuple, m: int) -> float:
 
 
 @kernel
-def _kept_skill(states: Array, indices: Array, weights: Array, blocks: Array) -> Array:
+def _kept_skill(states: Array, indices: Array, weights: Array, blocks: Array, step: int) -> Array:
     """Leave a block out both as states to estimate and as neighbours of the others."""
     dim, n = states.shape
     block_of = np.empty(n, np.int64)
@@ -123,9 +129,10 @@ def _kept_skill(states: Array, indices: Array, weights: Array, blocks: Array) ->
     # Entry 0 is the sum over all links from a state to a neighbour.
     agreement, weight = np.zeros(len(blocks)), np.zeros(len(blocks))
     estimate, size, power = np.zeros(dim), 0.0, 0.0
-    for i in range(n):
+    for q in range(len(indices)):
+        i = q * step
         for k in range(weights.shape[1]):
-            j, w, product = indices[i, k], weights[i, k], 0.0
+            j, w, product = indices[q, k], weights[q, k], 0.0
             for d in range(dim):
                 product += states[d, i] * states[d, j]
                 estimate[d] += w * states[d, j]
@@ -140,5 +147,5 @@ def _kept_skill(states: Array, indices: Array, weights: Array, blocks: Array) ->
             power += states[d, i] ** 2
             estimate[d] = 0
     for block in range(1, len(blocks)):
-        agreement[block] = (agreement[0] - agreement[block]) * n / (n - weight[block])
+        agreement[block] = (agreement[0] - agreement[block]) / (1 - weight[block] / len(indices))
     return agreement / np.sqrt(size * power)

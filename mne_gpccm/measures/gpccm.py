@@ -1,9 +1,12 @@
 """Gaussian-process cross mapping between states that occurred together."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from .._algebra import whitened
 from .._checks import check_integer
@@ -15,6 +18,8 @@ from .lanes import determinant, eliminate, joint_products, spread
 from .products import Fixed, Moving, fix, kept_products, move, moved_products, own_products
 
 SIGNAL_TO_NOISE = 10.0 ** np.arange(-2.5, 4.1)
+LOW_RATIOS = 2
+LEAST_PRIOR = 0.02
 GHOUSE = (
     "Ghouse, Faes and Valenza (2021). Inferring directionality of coupled dynamical "
     "systems using Gaussian process priors: Application on neurovascular systems. "
@@ -23,10 +28,9 @@ GHOUSE = (
 
 
 class _Basis(NamedTuple):
-    vectors: Fixed  # orthonormal, strongest first
+    vectors: Array  # orthonormal, strongest first
+    leading: Callable[[int], Fixed]  # prepares so many of them for the null
     prior: Array  # variance of each vector's weight, by signal-to-noise ratio
-    shrinkage: Array  # prior / (1 + prior)
-    penalty: Array  # exp(Occam's factor), by signal-to-noise ratio
 
 
 class _Target(NamedTuple):
@@ -60,14 +64,8 @@ class GPCCM(Measure):
     def effect(self, x: Array, frame: Frame) -> _Basis:
         """Find the kernel's eigenvectors over the future states."""
         vectors, variances = kernel_basis(whitened(frame.future(x)), self.n_inducing)
-        n_effective = len(frame.rows) / frame.lag
-        prior = SIGNAL_TO_NOISE[:, None] * n_effective * variances
-        return _Basis(
-            fix(vectors, frame),
-            prior,
-            (prior / (1 + prior)).astype(np.float32),
-            np.exp(frame.dim / n_effective * np.log1p(prior).sum(axis=1)),
-        )
+        prior = SIGNAL_TO_NOISE[:, None] * variances * (len(frame.rows) / frame.lag)
+        return _Basis(vectors, cache(lambda count: fix(vectors[:count], frame)), prior)
 
     def cause(self, x: Array, frame: Frame) -> _Target:
         """Take the past states; the determinants whiten them."""
@@ -79,17 +77,17 @@ class GPCCM(Measure):
     def score(self, cause: _Target, effect: _Basis, frame: Frame) -> Scores:
         """Compare the evidence with that of no map at all."""
         power = frame.dim * frame.lag / len(frame.rows)
-        kept = _kept_gain(
-            cause.states.columns,
-            cause.kept,
-            effect.vectors.columns,
-            *effect[1:],
-            frame.blocks,
-            power,
+        kept, winner = _kept_gain(
+            cause.states.columns, cause.kept, effect.vectors, effect.prior, frame.blocks, power
         )
-        cross = moved_products(cause.states, effect.vectors, frame)
-        moved, _ = _best_gain(cross, cause.moved, effect.shrinkage, effect.penalty)
-        return Scores(kept, moved)
+        # Where a low ratio wins as recorded, the surrogates need only the low ratios too.
+        # At those the prior switches most vectors off: leaving them out moves a gain by
+        # a few hundredths of the null's spread.
+        levels = LOW_RATIOS if winner < LOW_RATIOS else len(SIGNAL_TO_NOISE)
+        count = max(np.count_nonzero(effect.prior[levels - 1] > LEAST_PRIOR), 1)
+        prior = effect.prior[:levels, :count].copy()
+        cross = moved_products(cause.states, effect.leading(count), frame)
+        return Scores(kept, _best_gain(cross, cause.moved, prior, power)[0])
 
 
 def kernel_basis(states: Array, n_inducing: int) -> tuple[Array, Array]:
@@ -103,39 +101,55 @@ def kernel_basis(states: Array, n_inducing: int) -> tuple[Array, Array]:
         Their eigenvalues per state.
     """
     dim, n = states.shape
-    features, inducing = _farthest_points(states, n_inducing)
+    features, inducing = _farthest_points(states.astype(np.float32), n_inducing)
     np.exp(features[:-dim], out=features[:-dim])
     # Nyström's approximation K_nm K_mm⁻¹ K_mn, with the linear kernel beside it
-    among = np.diag(np.r_[np.full(n_inducing, 1e-8), np.full(dim, dim)])
+    among = np.diag(np.repeat([1e-5, dim], [n_inducing, dim]))
     among[:-dim, :-dim] += features[:-dim, inducing]
-    root = np.linalg.inv(np.linalg.cholesky(among))
-    features -= features.mean(axis=1, keepdims=True)
-    values, vectors = np.linalg.eigh(root @ (features @ features.T) @ root.T)
-    keep = np.flatnonzero(values > 1e-7 * values[-1])[::-1]
+    root = linalg.lapack.dtrtri(np.linalg.cholesky(among), lower=True)[0]
+    precise = _centred(features)
+    values, vectors = np.linalg.eigh(root @ (precise @ precise.T) @ root.T)
+    keep = np.flatnonzero(values > 1e-6 * values[-1])[::-1]
     rotation = (vectors[:, keep] / np.sqrt(values[keep])).T @ root
-    return rotation @ features, values[keep] / n
+    return rotation.astype(np.float32) @ features, values[keep] / n
+
+
+@kernel
+def _centred(rows: Array) -> Array:
+    """Centre rows in place, and return them in double precision too."""
+    out = np.empty(rows.shape)
+    for k in range(len(rows)):
+        row, total = rows[k], np.float32(0)
+        for i in range(len(row)):
+            total += row[i]
+        mean = np.float32(total / len(row))
+        for i in range(len(row)):
+            row[i] -= mean
+            out[k, i] = row[i]
+    return out
 
 
 @kernel
 def _farthest_points(states: Array, n_inducing: int) -> tuple[Array, Array]:
     """Return the log kernel to each inducing state, then the states; and the picks."""
     dim, n = states.shape
-    out = np.zeros((n_inducing + dim, n))
-    inducing = np.zeros(n_inducing, np.int64)
-    nearest = np.full(n, -np.inf)
-    pick = 0
+    out = np.zeros((n_inducing + dim, n), np.float32)
+    inducing, nearest = np.zeros(n_inducing, np.int64), np.full(n, 2**31 - 1, np.int32)
+    pick, scale = 0, np.float32(0.5 / dim)
     for k in range(n_inducing):
         inducing[k], row = pick, out[k]
         for d in range(dim):
-            centre, scale = states[d, pick], 0.5 / dim
+            centre, coordinate = states[d, pick], states[d]
             for i in range(n):
-                row[i] -= scale * (states[d, i] - centre) ** 2
+                row[i] += (coordinate[i] - centre) * (coordinate[i] - centre)
+        # Positive floats sort as their bits do, and integers' maxima vectorise.
+        bits, farthest = row.view(np.int32), np.int64(0)
         for i in range(n):
-            nearest[i] = row[i] if row[i] > nearest[i] else nearest[i]
-        lowest = np.inf
+            nearest[i] = min(nearest[i], bits[i])
+            farthest = max(farthest, np.int64(nearest[i]) << 32 | i)
+        pick = int(farthest) & 0xFFFFFFFF
         for i in range(n):
-            if nearest[i] < lowest:
-                lowest, pick = nearest[i], i
+            row[i] *= -scale
     for d in range(dim):
         for i in range(n):
             out[n_inducing + d, i] = states[d, i]
@@ -143,12 +157,18 @@ def _farthest_points(states: Array, n_inducing: int) -> tuple[Array, Array]:
 
 
 @kernel
-def _best_gain(cross: Array, total: Array, shrinkage: Array, penalty: Array) -> tuple[Array, int]:
+def _best_gain(cross: Array, total: Array, prior: Array, power: float) -> tuple[Array, int]:
     """Return -½ log(penalty · |total - cross shrinkage cross'| / |total|) at its best.
 
     Also returns the signal-to-noise ratio that won in the last lane.
     """
     dim, n_vectors, n_lanes = cross.shape
+    shrinkage, penalty = np.empty(prior.shape, np.float32), np.zeros(len(prior))
+    for s in range(len(prior)):
+        for b in range(n_vectors):
+            shrinkage[s, b] = prior[s, b] / (1 + prior[s, b])
+            penalty[s] += np.log1p(prior[s, b])
+        penalty[s] = np.exp(power * penalty[s])  # Occam's factor
     residual = np.empty((len(penalty), dim, dim, n_lanes), np.float32)
     before = np.empty((dim, dim, n_lanes), np.float32)
     products = np.zeros((8, n_lanes), np.float32)
@@ -200,14 +220,12 @@ def _kept_gain(
     total: Array,
     vectors: Array,
     prior: Array,
-    shrinkage: Array,
-    penalty: Array,
     blocks: Array,
     power: float,
-) -> Array:
-    """Return the gain as recorded, then refit without each block at the same ratio."""
+) -> tuple[Array, int]:
+    """Return the gain as recorded, then without each block at its best ratio; and that ratio."""
     dim, cross = len(states), kept_products(states, vectors, blocks)
-    gain, winner = _best_gain(cross[:, :, :1].copy(), total[:, :, :1].copy(), shrinkage, penalty)
+    gain, winner = _best_gain(cross[:, :, :1].copy(), total[:, :, :1].copy(), prior, power)
     # Vectors that the prior all but switches off add the same to every block's gain.
     size = 1
     while size < prior.shape[1] and prior[winner, size] > 0.01:
@@ -229,4 +247,4 @@ def _kept_gain(
         out[m] = -0.5 * (np.log(left_over[m] / baseline[m]) + power * np.log(occam))
     for m in range(len(out) - 1, -1, -1):
         out[m] += gain[0] - out[0]
-    return out
+    return out, winner

@@ -8,12 +8,12 @@ import numpy as np
 from .._jit import kernel
 from .._typing import Array
 
-LEAF = 32
+LEAF = 64
 INFINITE = 0x7F800000 << 32
 
 
 def nearest(
-    points: Array, times: Array, k: int, theiler: int, *, library: Array | None = None
+    points: Array, times: Array, k: int, theiler: int, *, library: Array | None = None, step: int = 1
 ) -> tuple[Array, Array]:
     """Find each point's k nearest among those more than ``theiler`` away in time.
 
@@ -27,16 +27,18 @@ def nearest(
         How many to find, and the exclusion radius.
     library : ndarray of int | None
         The points that may serve as neighbours; all by default.
+    step : int
+        Search only for points this far apart in the list.
 
     Returns
     -------
-    distances, indices : ndarray, shape (n_points, k)
+    distances, indices : ndarray, shape (n_queries, k)
         Nearest first; of equally far ones, the nearer in time, then the earlier.
     """
     points = np.ascontiguousarray(points, float)
     order = np.arange(len(times)) if library is None else np.array(library)
     tree = _build(points, order)
-    distances, indices = _search(points, times, order, *tree, k, theiler)
+    distances, indices = _search(points, times, order, *tree, k, theiler, step)
     if np.isinf(distances[:, -1]).any():
         raise ValueError(
             f"Some states have fewer than {k} neighbours more than {theiler} samples "
@@ -57,7 +59,7 @@ def _build(points: Array, order: Array) -> tuple[Array, Array, Array]:
     dim, n_leaves = len(points), -(-len(order) // LEAF)
     nodes = np.zeros((2 * n_leaves - 1, 3), np.int64)
     boxes = np.empty((len(nodes), dim, 2))
-    leaves = np.full((n_leaves, dim, LEAF), np.inf)
+    leaves = np.full((n_leaves, dim, LEAF), np.inf, np.float32)
     nodes[0, 1], used = n_leaves, 1
     for node in range(len(nodes)):
         first, last = nodes[node, 0], nodes[node, 1]
@@ -114,20 +116,36 @@ def _search(
     leaves: Array,
     k: int,
     theiler: int,
+    step: int,
 ) -> tuple[Array, Array]:
-    """Return squared distances, and indices."""
+    """Return squared distances, and indices.
+
+    Leaves are sifted in single precision, and what passes is measured again exactly.
+    """
     dim, n = points.shape
-    best, found = np.full((n, k), np.inf), np.zeros((n, k), np.int64)
+    n_queries = -(-n // step)
+    best, found = np.empty((n_queries, k)), np.zeros((n_queries, k), np.int64)
     stack, bounds = np.empty(64, np.int64), np.empty(64)
-    lengths, hits = np.empty(LEAF), np.empty(LEAF + 1, np.uint64)
-    keys = np.empty(k, np.int64)
-    for query in range(n):
+    lengths, keys = np.empty(LEAF, np.float32), np.empty(k, np.int64)
+    slack = 1e-18  # covers the rounding of coordinates
+    for d in range(dim):
+        slack += 2e-7 * max(-boxes[0, d, 0], boxes[0, d, 1])
+    for q in range(n_queries):
+        query, worst = q * step, np.inf
+        # Where the last state's neighbours have moved to bounds this one's.
+        if q and len(order) == n and keys[k - 1] < INFINITE:
+            worst = 0.0
+            for at in range(k):
+                index = found[q - 1, at] + step
+                usable = index < n and abs(times[index] - times[query]) > theiler
+                worst = max(worst, _squared(points, index, query) if usable else np.inf)
         for at in range(k):
             keys[at] = INFINITE
-        stack[0], bounds[0], depth, worst = 0, 0.0, 1, np.inf
+        stack[0], bounds[0], depth = 0, 0.0, 1
+        limit = np.float32((np.sqrt(worst) + slack) ** 2 * (1 + 1e-5))
         while depth:
             depth -= 1
-            if bounds[depth] >= worst:
+            if bounds[depth] > limit:
                 continue
             leaf, child = nodes[stack[depth], 0], nodes[stack[depth], 2]
             if child:
@@ -135,8 +153,7 @@ def _search(
                 for d in range(dim):
                     value = points[d, query]
                     a = max(boxes[child, d, 0] - value, value - boxes[child, d, 1], 0.0)
-                    b = boxes[child + 1, d, 0] - value
-                    b = max(b, value - boxes[child + 1, d, 1], 0.0)
+                    b = max(boxes[child + 1, d, 0] - value, value - boxes[child + 1, d, 1], 0.0)
                     left += a * a
                     right += b * b
                 swap = right < left
@@ -145,29 +162,43 @@ def _search(
                 depth += 2
                 continue
             for slot in range(LEAF):
-                lengths[slot] = 0.0
+                lengths[slot] = 0
             for d in range(dim):
-                value = points[d, query]
+                centre = np.float32(points[d, query])
                 for slot in range(LEAF):
-                    lengths[slot] += (leaves[leaf, d, slot] - value) ** 2
-            n_hits = np.uint64(0)
+                    gap = leaves[leaf, d, slot] - centre
+                    lengths[slot] += gap * gap
+            hits = np.uint64(0)
             for slot in range(LEAF):
-                hits[n_hits] = slot
-                n_hits += np.uint64(lengths[slot] < worst)
-            for h in range(n_hits):
-                index = order[leaf * LEAF + np.int64(hits[h])]
+                hits |= np.uint64(lengths[slot] < limit) << np.uint64(slot)
+            while hits:
+                lowest = hits & (~hits + np.uint64(1))
+                hits ^= lowest
+                slot = (np.float32(lowest).view(np.int32) >> 23) - 127
+                index = order[leaf * LEAF + slot]
                 apart = times[index] - times[query]
+                if lengths[slot] >= limit or abs(apart) <= theiler:
+                    continue
                 # Rounding reveals ties, which the gap in time then breaks.
-                key = np.int64(np.float32(lengths[hits[h]]).view(np.int32)) << 32
+                key = np.int64(np.float32(_squared(points, index, query)).view(np.int32)) << 32
                 key += 2 * abs(apart) + (apart > 0)
-                if key >= keys[k - 1] or abs(apart) <= theiler:
+                if key >= keys[k - 1]:
                     continue
                 at = k - 1
                 while at and keys[at - 1] > key:
-                    keys[at], found[query, at] = keys[at - 1], found[query, at - 1]
+                    keys[at], found[q, at] = keys[at - 1], found[q, at - 1]
                     at -= 1
-                keys[at], found[query, at] = key, index
-            worst = np.float64(np.int32(keys[k - 1] >> 32).view(np.float32)) * (1 + 1e-6) + 1e-300
+                keys[at], found[q, at] = key, index
+                worst = np.float64(np.int32(keys[k - 1] >> 32).view(np.float32))
+                limit = min(limit, np.float32((np.sqrt(worst) + slack) ** 2 * (1 + 1e-5)))
         for at in range(k):
-            best[query, at] = np.int32(keys[at] >> 32).view(np.float32)
+            best[q, at] = np.int32(keys[at] >> 32).view(np.float32)
     return best, found
+
+
+@kernel
+def _squared(points: Array, i: int, j: int) -> float:
+    total = 0.0
+    for d in range(len(points)):
+        total += (points[d, i] - points[d, j]) ** 2
+    return total
