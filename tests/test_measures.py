@@ -121,6 +121,19 @@ def test_scores_equal_a_loop_over_surrogates(kind, case):
         assert scores.moved[k] == pytest.approx(slow, abs=1e-3)
 
 
+def test_the_leading_vectors_give_the_null_of_an_unlinked_pair():
+    frame, measure, (x, y) = (
+        frame_for("shifts"),
+        GPCCM(),
+        stats.zscore(red_noise(2, (2, N), 0.5), axis=1),
+    )
+    moved = measure.score(measure.cause(x, frame), measure.effect(y, frame), frame).moved
+    slow = [
+        slow_gpccm(np.roll(frame.past(x), shift, axis=1), y, frame) for shift in frame.shifts[::9]
+    ]
+    assert np.abs(moved[::9] - slow).max() < 0.1 * np.std(slow)
+
+
 def test_sparse_evidence_equals_a_dense_scikit_learn_process():
     frame, (x, y) = frame_for("shifts"), DATA
     states, target = whitened(frame.future(y)), x[frame.rows] - x[frame.rows].mean()

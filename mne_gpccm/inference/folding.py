@@ -9,54 +9,50 @@ import numpy as np
 
 from .._jit import kernel
 from .._typing import Array
-from ..measures.frame import Frame
 
 # Saved results hold positions in this tuple: only ever append to it.
 FOLDS = ("neither", "seed", "target")
-# Together these fold one independent pair in fifty.
+# Together these fold about one independent pair in a hundred.
 LEAST_T = 3.0  # over the blocks
 MARGIN = 2.0  # times the plain correlation
-
-
-def choose_fold(seed: Array, target: Array, frame: Frame) -> int:
-    """Return a position in ``FOLDS`` for two conditioned series."""
-    r, t = _lagged_correlations(seed, target, frame.rows, frame.blocks, frame.dim, frame.lag)
-    r = np.abs(r)
-    fold, lag = np.unravel_index(r[1:].argmax(), r[1:].shape)
-    even = r[1 + fold, lag] > MARGIN * r[0].max() and abs(t[1 + fold, lag]) > LEAST_T
-    return int(1 + fold) if even else 0
+# At zero lag a weaker even link makes no arrow, and folding would cost a chaotic pair its own.
+MISLEADING_R, MISLEADING_T = 0.35, 10.0
 
 
 @kernel
-def _lagged_correlations(
-    x: Array, y: Array, rows: Array, blocks: Array, dim: int, lag: int
-) -> tuple[Array, Array]:
-    """Correlate x with y, |x| with y and x with |y| by lag; also return t over blocks."""
-    n_blocks, n_lags, n = len(blocks) - 1, 2 * dim - 1, len(rows)
+def choose_fold(x: Array, y: Array, rows: Array, blocks: Array, dim: int, lag: int) -> int:
+    """Correlate x with y, |x| with y and x with |y| by lag; return a position in ``FOLDS``."""
+    n_blocks, n = len(blocks) - 1, len(rows)
     centres, sizes = np.zeros(4), np.zeros(4)
     for i in rows:
         for c, value in enumerate((x[i], y[i], abs(x[i]), abs(y[i]))):
             centres[c] += value / n
             sizes[c] += value * value / n
-    r, squares = np.zeros((3, n_lags)), np.zeros((3, n_lags))
-    for k in range(n_lags):
+    mean_x, mean_y, size_x, size_y = centres[0], centres[1], centres[2], centres[3]
+    largest, t, leads = np.zeros(3), np.zeros(3), np.zeros(3)
+    for k in range(1 - dim, dim):
         # Each series is moved only forwards, so that a swap mirrors the lags exactly.
-        ahead_x, ahead_y = max(dim - 1 - k, 0) * lag, max(k - dim + 1, 0) * lag
+        first, second = x[max(-k, 0) * lag :], y[max(k, 0) * lag :]
+        sums, squares = np.zeros(3), np.zeros(3)
         for block in range(n_blocks):
             plain = by_x = by_y = 0.0
-            for i in rows[blocks[block] : blocks[block + 1]]:
-                a, b = x[np.uint64(i + ahead_x)], y[np.uint64(i + ahead_y)]
-                plain += (a - centres[0]) * (b - centres[1])
-                by_x += (abs(a) - centres[2]) * (b - centres[1])
-                by_y += (a - centres[0]) * (abs(b) - centres[3])
-            for c, value in enumerate((plain, by_x, by_y)):
-                r[c, k] += value / n
-                squares[c, k] += (value / n) ** 2
-    t = np.empty((3, n_lags))
-    for c, (first, second) in enumerate(((0, 1), (2, 1), (0, 3))):
-        scale = (sizes[first] - centres[first] ** 2) * (sizes[second] - centres[second] ** 2)
-        for k in range(n_lags):
-            variance = (n_blocks * squares[c, k] - r[c, k] ** 2) / (n_blocks - 1)
-            t[c, k] = r[c, k] / np.sqrt(max(variance, 1e-24))
-            r[c, k] /= np.sqrt(max(scale, 1e-12))
-    return r, t
+            for row in range(np.uint64(blocks[block]), np.uint64(blocks[block + 1])):
+                a, b = first[np.uint64(rows[row])], second[np.uint64(rows[row])]
+                plain += (a - mean_x) * (b - mean_y)
+                by_x += (abs(a) - size_x) * (b - mean_y)
+                by_y += (a - mean_x) * (abs(b) - size_y)
+            for c, value in enumerate((plain / n, by_x / n, by_y / n)):
+                sums[c] += value
+                squares[c] += value * value
+        for c, (u, v) in enumerate(((0, 1), (2, 1), (0, 3))):
+            scale = (sizes[u] - centres[u] ** 2) * (sizes[v] - centres[v] ** 2)
+            r = abs(sums[c]) / np.sqrt(max(scale, 1e-12))
+            if r > largest[c]:
+                variance = (n_blocks * squares[c] - sums[c] ** 2) / (n_blocks - 1)
+                largest[c], t[c] = r, abs(sums[c]) / np.sqrt(max(variance, 1e-24))
+                leads[c] = k if c == 1 else -k
+    fold = 1 if largest[1] > largest[2] else 2
+    even = largest[fold] > MARGIN * largest[0] and t[fold] > LEAST_T
+    # An effect's size needs no folding: the map from the effect can square it.
+    misleads = leads[fold] == 0 and (largest[fold] > MISLEADING_R or t[fold] > MISLEADING_T)
+    return fold if even and (leads[fold] > 0 or misleads) else 0

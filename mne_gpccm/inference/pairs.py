@@ -169,8 +169,12 @@ def _folded(
 ) -> tuple[Array, list[tuple[int, int]]]:
     """Return each pair's fold and its rows; a folded series joins ``ready`` as ``~row``."""
     frame, rows = group.layout.frame, pairs[group.members].copy()
+    layout = frame.rows, frame.blocks, frame.dim, frame.lag
     folds = np.array(
-        [plan.measure.tested and choose_fold(ready[a], ready[b], frame) for a, b in rows.tolist()],
+        [
+            plan.measure.tested and choose_fold(ready[a], ready[b], *layout)
+            for a, b in rows.tolist()
+        ],
         int,
     )
     for k in np.flatnonzero(folds):

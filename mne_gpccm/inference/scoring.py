@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._jit import kernel
 from .._threads import thread_map
 from .._typing import Array
 from ..measures.base import Measure, Scores
@@ -41,8 +42,7 @@ def score_batches(
     def view(b: int, backwards: bool, row: int) -> tuple[Array, Frame]:
         x, frame = batches[b].data[row], batches[b].frame
         # A window or a condition has its own mean and scale.
-        anchors = x[frame.rows]
-        x = (x - anchors.mean()) / max(anchors.std(), 1e-12)
+        x = _rescaled(x, frame.rows)
         return (x[::-1], frame.reversed) if backwards else (x, frame)
 
     largest = max(batch.frame.n_times * max(batch.frame.n_versions, 1) for batch in batches)
@@ -80,6 +80,19 @@ def score_batches(
         # Delaying the target by s misaligns the pair as delaying the seed by n - s does.
         results.append((directed(b, batch.pairs), Scores(kept, moved[:, ::-1])))
     return results
+
+
+@kernel
+def _rescaled(x: Array, rows: Array) -> Array:
+    total = squares = 0.0
+    for i in rows:
+        total += x[i]
+        squares += x[i] * x[i]
+    mean, out = total / len(rows), np.empty(len(x))
+    gain = 1 / np.sqrt(max(squares / len(rows) - mean * mean, 1e-12))
+    for i in range(len(x)):
+        out[i] = (x[i] - mean) * gain
+    return out
 
 
 def _swapped(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:

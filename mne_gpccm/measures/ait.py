@@ -11,7 +11,7 @@ from .._typing import Array
 from .base import Measure, Scores, left_out
 from .coding import BURN_IN, OWN_PRECISION, SOURCE_PRECISION, check_model, regressor_lengths
 from .frame import Frame
-from .lanes import eliminate, joint_products
+from .lanes import eliminate, joint_products, swapped
 from .products import fix, kept_products, move, moved_products, own_products
 
 
@@ -144,7 +144,7 @@ def _early_products(versions: Array, shifts: Array, width: int) -> Array:
 def _savings(cause: Array, cross: Array, effect: Array, sizes: Array) -> Array:
     """Return the log ratio of evidences in bits, which is what a prequential code saves."""
     n_cause, n_lanes, t = len(cause), cross.shape[2], len(effect) - 1
-    both = joint_products(effect, cross.transpose(1, 0, 2).copy(), cause)
+    both = joint_products(effect, swapped(cross), cause)
     for a in range(len(both)):
         prior = OWN_PRECISION if a < t else 1.0 if a == t else SOURCE_PRECISION
         for m in range(n_lanes):

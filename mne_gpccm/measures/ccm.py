@@ -46,7 +46,9 @@ class CCM(Measure):
         """Find each state's neighbours once, for every cause and surrogate."""
         k = self.n_neighbours or frame.dim + 1
         states = whitened(frame.future(x))
-        distances, indices = nearest(states, frame.rows, k, frame.span + frame.lag, step=_step(frame))
+        distances, indices = nearest(
+            states, frame.rows, k, frame.span + frame.lag, step=_step(frame)
+        )
         weights = np.zeros((len(indices), -(-k // GROUP) * GROUP), np.float32)
         padded = np.zeros(weights.shape, np.int64)
         weights[:, :k], padded[:, :k] = simplex_weights(distances), indices

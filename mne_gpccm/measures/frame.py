@@ -57,11 +57,11 @@ class Frame:
 
     def future(self, x: Array) -> Array:
         """Return the states from each anchor onward, shape (..., dim, n_rows)."""
-        return x.take(self.rows + self._offsets, axis=-1)
+        return x.take(self._samples[1], axis=-1)
 
     def past(self, x: Array) -> Array:
         """Return the states up to each anchor, latest coordinate first."""
-        return x.take(self.rows - self._offsets, axis=-1)
+        return x.take(self._samples[0], axis=-1)
 
     def versions(self, x: Array) -> Array:
         """Return the series as recorded, then any others that the null draws."""
@@ -102,8 +102,14 @@ class Frame:
         )
 
     @cached_property
-    def _offsets(self) -> Array:
-        return self.lag * np.arange(self.dim)[:, None]
+    def joins(self) -> Array:
+        """The rows whose predecessor, a lag of rows back, is not a lag of samples back."""
+        return np.flatnonzero(self.rows - np.roll(self.rows, self.lag) != self.lag)
+
+    @cached_property
+    def _samples(self) -> tuple[Array, Array]:
+        offsets = self.lag * np.arange(self.dim)[:, None]
+        return self.rows - offsets, self.rows + offsets
 
 
 def delay_states(x: Array, dim: int, lag: int) -> Array:

@@ -14,7 +14,7 @@ from .._jit import kernel
 from .._typing import Array
 from .base import Measure, Scores
 from .frame import Frame
-from .lanes import determinant, eliminate, joint_products, spread
+from .lanes import determinant, eliminate, joint_products, spread, swapped
 from .products import Fixed, Moving, fix, kept_products, move, moved_products, own_products
 
 SIGNAL_TO_NOISE = 10.0 ** np.arange(-2.5, 4.1)
@@ -84,7 +84,7 @@ class GPCCM(Measure):
         # At those the prior switches most vectors off: leaving them out moves a gain by
         # a few hundredths of the null's spread.
         levels = LOW_RATIOS if winner < LOW_RATIOS else len(SIGNAL_TO_NOISE)
-        count = max(np.count_nonzero(effect.prior[levels - 1] > LEAST_PRIOR), 1)
+        count = int(np.count_nonzero(effect.prior[levels - 1] > LEAST_PRIOR)) or 1
         prior = effect.prior[:levels, :count].copy()
         cross = moved_products(cause.states, effect.leading(count), frame)
         return Scores(kept, _best_gain(cross, cause.moved, prior, power)[0])
@@ -143,9 +143,9 @@ def _farthest_points(states: Array, n_inducing: int) -> tuple[Array, Array]:
             for i in range(n):
                 row[i] += (coordinate[i] - centre) * (coordinate[i] - centre)
         # Positive floats sort as their bits do, and integers' maxima vectorise.
-        bits, farthest = row.view(np.int32), np.int64(0)
+        farthest = np.int64(0)
         for i in range(n):
-            nearest[i] = min(nearest[i], bits[i])
+            nearest[i] = min(nearest[i], np.float32(row[i]).view(np.int32))
             farthest = max(farthest, np.int64(nearest[i]) << 32 | i)
         pick = int(farthest) & 0xFFFFFFFF
         for i in range(n):
@@ -190,11 +190,11 @@ def _best_gain(cross: Array, total: Array, prior: Array, power: float) -> tuple[
                         weights[b] = shrinkage[s, first + b] if b < width else 0
                     _subtract_eight(residual[s, j, k], products, weights)
     eliminate(before, dim)
-    baseline = determinant(before, 0, dim)
+    baseline = determinant(before, dim)
     least, winner = np.full(n_lanes, np.inf), 0
     for s in range(len(penalty)):
         eliminate(residual[s], dim)
-        left_over = determinant(residual[s], 0, dim)
+        left_over = determinant(residual[s], dim)
         if left_over[-1] * penalty[s] < least[-1]:
             winner = s
         for m in range(n_lanes):
@@ -231,14 +231,14 @@ def _kept_gain(
     while size < prior.shape[1] and prior[winner, size] > 0.01:
         size += 1
     own = kept_products(vectors[:size], vectors[:size], blocks)
-    joint = joint_products(own, cross[:, :size].transpose(1, 0, 2).copy(), total)
+    joint = joint_products(own, swapped(cross)[:size], total)
     for b in range(size):
         for m in range(joint.shape[2]):
             joint[b, b, m] += 1 / prior[winner, b]
     eliminate(joint, size + dim)
     before = total.copy()
     eliminate(before, dim)
-    baseline, left_over = (determinant(before, 0, dim), determinant(joint, size, size + dim))
+    baseline, left_over = determinant(before, dim), determinant(joint, dim)
     out = np.empty(len(baseline))
     for m in range(len(out)):
         occam = 1.0

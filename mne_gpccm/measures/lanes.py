@@ -30,6 +30,17 @@ def joint_products(first: Array, cross: Array, second: Array) -> Array:
 
 
 @kernel
+def swapped(products: Array) -> Array:
+    """Swap the two sides of products; numba's own transpose takes seconds to compile."""
+    n_first, n_second, n_lanes = products.shape
+    out = np.empty((n_second, n_first, n_lanes), np.float32)
+    for a in range(n_first):
+        for b in range(n_second):
+            spread(products[a, b], out[b, a])
+    return out
+
+
+@kernel
 def spread(values: Array, lanes: Array) -> None:
     """Fill the lanes with equal runs of each value."""
     run = len(lanes) // len(values)
@@ -63,10 +74,10 @@ def eliminate(matrix: Array, steps: int) -> None:
 
 
 @kernel
-def determinant(matrix: Array, first: int, last: int) -> Array:
-    """Multiply a range of the pivots that :func:`eliminate` left."""
+def determinant(matrix: Array, count: int) -> Array:
+    """Multiply the last of the pivots that :func:`eliminate` left."""
     out = np.ones(matrix.shape[2])
-    for a in range(first, last):
+    for a in range(len(matrix) - count, len(matrix)):
         for m in range(len(out)):
             out[m] *= matrix[a, a, m]
     return out

@@ -13,7 +13,13 @@ INFINITE = 0x7F800000 << 32
 
 
 def nearest(
-    points: Array, times: Array, k: int, theiler: int, *, library: Array | None = None, step: int = 1
+    points: Array,
+    times: Array,
+    k: int,
+    theiler: int,
+    *,
+    library: Array | None = None,
+    step: int = 1,
 ) -> tuple[Array, Array]:
     """Find each point's k nearest among those more than ``theiler`` away in time.
 
@@ -174,7 +180,7 @@ def _search(
             while hits:
                 lowest = hits & (~hits + np.uint64(1))
                 hits ^= lowest
-                slot = (np.float32(lowest).view(np.int32) >> 23) - 127
+                slot = int(np.float32(lowest).view(np.int32) >> 23) - 127
                 index = order[leaf * LEAF + slot]
                 apart = times[index] - times[query]
                 if lengths[slot] >= limit or abs(apart) <= theiler:

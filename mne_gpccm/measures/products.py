@@ -49,7 +49,7 @@ def move(columns: Array, frame: Frame) -> Moving:
     n_rows = columns.shape[-1]
     versions = frame.moving(columns)
     if _chained(frame):
-        joins, jumps = _jumps(versions[0], frame.lag)
+        joins, jumps = _jumps(versions[0], frame)
         versions = versions[:, :, :1]
     else:
         joins, jumps = np.empty(0, int), np.empty((0, 0, 0), np.float32)
@@ -114,7 +114,7 @@ def _size(frame: Frame) -> int:
 def _spectrum(columns: Array, frame: Frame) -> Array:
     phases = columns.reshape(*columns.shape[:-1], -1, frame.stride).mT
     spectrum = fft.rfft(phases)
-    return np.stack([spectrum.real, spectrum.imag], axis=-2)
+    return np.ascontiguousarray(np.ascontiguousarray(spectrum)[..., None].view(np.float32).mT)
 
 
 @kernel
@@ -132,10 +132,9 @@ def _wrapped(columns: Array, start: int, length: int) -> Array:
     return out
 
 
-def _jumps(columns: Array, lag: int) -> tuple[Array, Array]:
-    jumps = columns[:, 1:] - np.roll(columns[:, :-1], lag, axis=-1)
-    joins = np.flatnonzero(jumps.any(axis=(0, 1)))
-    return joins, jumps.take(joins, axis=-1)
+def _jumps(columns: Array, frame: Frame) -> tuple[Array, Array]:
+    joins = frame.joins
+    return joins, columns[:, 1:].take(joins, -1) - columns[:, :-1].take(joins - frame.lag, -1)
 
 
 @kernel

@@ -258,7 +258,8 @@ def time_processes():
         yield "Whole head, first call ever", *process(setup, call, NUMBA_CACHE_DIR=folder)
         yield "Whole head, kernels cached", *process(setup, call, NUMBA_CACHE_DIR=folder)
         write_long_recording(Path(folder))
-        setup = f"import mne_gpccm as gp; raws = [mne.io.read_raw(f'{folder}/{{k}}_raw.fif') for k in ('eeg', 'nirs')]"
+        files = [f"{folder}/{kind}_raw.fif" for kind in ("eeg", "nirs")]
+        setup = f"import mne_gpccm as gp; raws = list(map(mne.io.read_raw, {files}))"
         yield "2 h of 128 electrodes at 1 kHz on disk, 200 fNIRS channels", *process(setup, call)
 
 
