@@ -9,6 +9,8 @@ channels over the left motor area, and see whether the test finds just that.
 # %%
 # The fNIRS starts late, on a clock of its own. One call aligns the recordings by their
 # triggers, pairs each channel with its four nearest electrodes, and tests five bands.
+import matplotlib.pyplot as plt
+
 import mne_gpccm as gp
 
 eeg, nirs, truth = gp.simulation.simulate_neurovascular(duration=1200)
@@ -25,7 +27,4 @@ print(f"No arrow and no true link in the other {len(table) - len(shown)} of {len
 # %%
 figure = gp.viz.plot_directionality(con, eeg.info, nirs.info, show=False)
 figure.suptitle(f"Truth: {truth.band} power drives {' and '.join(truth.sites)}, on the left")
-
-import matplotlib.pyplot as plt
-
 plt.show()
