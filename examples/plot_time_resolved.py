@@ -7,7 +7,8 @@ sample, and need a stronger link.
 """
 
 # %%
-# Here alpha power drives haemoglobin in every second block of ten minutes.
+# Here alpha power drives haemoglobin in every second block of ten minutes. Four evenly
+# spaced triggers cannot align the recordings, so the offset is given.
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -18,7 +19,7 @@ eeg, nirs, truth = gp.simulation.simulate_neurovascular(
 )
 print("The link is on during", truth.active.round().tolist())
 signals = gp.neurovascular_signals(
-    eeg, nirs, pairs={"S5_D5 hbo": ["C3", "FC1"]}, bands={"alpha": (8, 14)}
+    eeg, nirs, pairs={"S5_D5 hbo": ["C3", "FC1"]}, bands={"alpha": (8, 14)}, align=4.3
 )
 gp.viz.plot_windows(gp.neurovascular_connectivity(signals, window=(300, 100)), show=False)
 

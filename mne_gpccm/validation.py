@@ -96,8 +96,9 @@ def rates_by_duration(
     pandas.DataFrame
         A row per ``duration``. Plot it with :func:`~mne_gpccm.viz.plot_power`.
     """
-    rows = {d: arrow_rates(partial(simulator, duration=d), **options) for d in sorted(durations)}
-    return pd.DataFrame(rows).T.rename_axis("duration").reset_index()
+    longest_first = sorted(durations, reverse=True)  # so that one too long is refused at once
+    rows = {d: arrow_rates(partial(simulator, duration=d), **options) for d in longest_first}
+    return pd.DataFrame(rows).T.sort_index().rename_axis("duration").reset_index()
 
 
 def planted_link(

@@ -39,7 +39,7 @@ def plot_embedding(embedding: Embedding, *, show: bool = True) -> Figure:
         ylabel="Mutual information (nats)" if informed else "Autocorrelation",
     )
     right.set(xlabel="Dimension", ylabel="Share of false neighbours")
-    left.legend(frameon=False)
+    figure.legend(frameon=False, loc="outside upper center", ncols=4)
     return finish(figure, show)
 
 
