@@ -20,7 +20,11 @@ cases = {
         Nuisance(systemic=1.5, short_channels=True),
         {"preprocessing": gp.Preprocessing(regress_short=False)},
     ),
-    "A link,\n10 movements": ("forward", Nuisance(movements=10), {"preprocessing": gp.Preprocessing(mask_movement=False)}),
+    "A link,\n10 movements": (
+        "forward",
+        Nuisance(movements=10),
+        {"preprocessing": gp.Preprocessing(mask_movement=False)},
+    ),
 }
 sites, shares = [f"S{k}_D{k}" for k in range(1, 13)], pd.DataFrame()
 for name, (link, nuisance, off) in cases.items():
@@ -28,7 +32,9 @@ for name, (link, nuisance, off) in cases.items():
     for label, options in (("protection off", off), ("default", {})):
         con = gp.neurovascular_connectivity(eeg, nirs, bands={"alpha": (8, 14)}, **options)
         shares.loc[name, label] = (gp.to_dataframe(con).p_value < 0.05).mean()
-axes = shares.plot.bar(rot=0, color=["#D55E00", "#0072B2"], ylabel="Share of pairs with an arrow", ylim=(0, 1.25))
+axes = shares.plot.bar(
+    rot=0, color=["#D55E00", "#0072B2"], ylabel="Share of pairs with an arrow", ylim=(0, 1.25)
+)
 for bars in axes.containers:
     axes.bar_label(bars, fmt="{:.0%}")
 

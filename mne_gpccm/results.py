@@ -45,7 +45,7 @@ def to_container(
     settings: dict[str, Any],
 ) -> Result:
     """Wrap figures whose rows run over pairs, then bands, and whose columns over time."""
-    figures = figures | judged(figures, settings["tested"])
+    figures = figures | judged(figures)
     con = wrap(figures["direction"], pairs, times, settings)
     con.attrs.update(
         {name: figures[name].ravel() for name in (*COLUMNS, "null") if name in figures}

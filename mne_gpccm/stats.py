@@ -51,6 +51,9 @@ def per_subject(
         by_seed and not table.seed.str.contains("+", regex=False).all()
     )
     keys = [key for key in _keys(table) if key != "seed" or by_seed]
+    if "verdict" in table:  # a periodic pair's direction means nothing
+        periodic = (table.verdict == "not tested") & (table.method != "gpccm_2021")
+        table = table.assign(**{value: table[value].mask(periodic) for value in VALUES})
     if regions is not None:
         table = _by_region(table, regions)
     if significant_only:

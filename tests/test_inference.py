@@ -67,6 +67,17 @@ def test_other_nulls_keep_a_link_and_its_strengths(method, null):
     assert (table.verdict[0], table.p_surrogate[0]) == ("forward", 1 / 50)
 
 
+def test_rhythms_that_stay_in_step_get_no_verdict():
+    waves = np.sin(np.arange(3000) / 3) + red_noise(0, (2, 3000), 0) * [[0.05], [0.6]]
+    rosslers = gp.simulation.lorenz_rossler(0, n_realisations=2).data[:, 3]
+    for data in (waves, rosslers):
+        with pytest.warns(RuntimeWarning, match="nearly periodic"):
+            row = table_of(data).iloc[0]
+        assert row.verdict == "not tested"
+        assert np.isnan(row.p_value)
+    assert table_of(gp.simulation.lorenz_rossler().data[0, [3, 0]]).verdict[0] == "forward"
+
+
 def test_each_null_keeps_what_it_says():
     x, rng = np.exp(red_noise(0, 512) / 2), np.random.default_rng(0)
     phase, iaaft, shuffled = (nulls.DRAWS[k](x, 1, rng)[0] for k in ("phase", "iaaft", "shuffle"))

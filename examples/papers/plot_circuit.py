@@ -4,7 +4,7 @@ Fig. 6: the RL circuit
 
 Ghouse et al. (2021). A sinusoidal voltage drives a noisy current. The published statistic
 favours the voltage as noise grows, but as much against a current that no voltage drives. The
-tested methods give no direction: every shift of a sinusoid fits as well as the true one.
+other two give an index but no verdict, since no shift can part two sinusoids.
 """
 
 # %%
@@ -30,7 +30,7 @@ figure, row = plt.subplots(1, 3, figsize=(10, 3), layout="constrained")
 for axes, (method, count) in zip(row, METHODS.items()):
     for label, data, shape in (("V drives I", driven, "o-"), ("no link", undriven, "s--")):
         rows = np.arange(0, 2 * len(NOISES) * N_RUNS, 2)
-        options = {"method": method, "n_surrogates": count, "verbose": False}
+        options = {"method": method, "n_surrogates": count, "verbose": "error"}
         con = gp.directed_connectivity(data.reshape(-1, N_TIMES), (rows, rows + 1), **options)
         values = con.get_data().reshape(len(NOISES), N_RUNS)
         axes.plot(NOISES, values.mean(axis=1), shape, label=label)

@@ -18,6 +18,7 @@ from .direction import Figures, centred, tested_figures, untested_figures, with_
 from .folding import choose_fold
 from .layout import Layout, TooShortError, lay_out, longest_lag
 from .nulls import with_draws, with_null
+from .periodic import PERIODIC, in_step
 from .scoring import Batch, score_batches
 
 FIGURES = (
@@ -81,6 +82,9 @@ def run_tests(series: Series, pairs: Array, windows: list[Series], plan: Plan) -
                 figures[name][at] = found[name]
             if plan.keep_null:
                 figures["null"][(*at, slice(found["null"].shape[1]))] = found["null"]
+    untested = np.isfinite(figures["direction"]) & np.isnan(figures["p_value"])
+    if plan.measure.tested and untested.any():
+        faults[PERIODIC] = int(untested.sum())
     return Outcome(figures, dict(faults))
 
 
@@ -151,17 +155,19 @@ def _test(groups: list[_Group], pairs: Array, series: Series, plan: Plan) -> lis
     if not measure.tested:
         null = "shuffle" if plan.null == "auto" else plan.null
         return [untested_figures(measure, *both) for both in scores(null)]
-    found = [
-        tested_figures(measure, to, fro, series.leverage) | {"folded": fold}
-        for fold, (to, fro) in zip(folds, scores("auto"))
-    ]
-    if plan.null == "auto":
-        return found
-    decide = plan.null != "shuffle"
-    return [
-        with_surrogates(figures, measure, centred(to.moved), centred(fro.moved), decide)
-        for figures, (to, fro) in zip(found, scores(plan.null))
-    ]
+    found = [tested_figures(measure, to, fro, series.leverage) for to, fro in scores("auto")]
+    if plan.null != "auto":
+        decide = plan.null != "shuffle"
+        found = [
+            with_surrogates(figures, measure, centred(to.moved), centred(fro.moved), decide)
+            for figures, (to, fro) in zip(found, scores(plan.null))
+        ]
+    for figures, group, fold in zip(found, groups, folds):
+        frame, figures["folded"] = group.layout.frame, fold
+        periodic = in_step(ready[frame.lag], pairs[group.members].tolist(), frame.rows)
+        for name in ("p_value", "p_surrogate", "p_forward", "p_reverse"):
+            figures[name][periodic] = np.nan
+    return found
 
 
 def _folded(

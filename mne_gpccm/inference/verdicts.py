@@ -17,13 +17,13 @@ def q_values(p: Array) -> Array:
     return q
 
 
-def judged(figures: dict[str, Array], tested: bool) -> dict[str, Array]:
+def judged(figures: dict[str, Array]) -> dict[str, Array]:
     """Return ``q_value``, and ``verdict`` as positions in ``VERDICTS``."""
     direction, q = figures["direction"], q_values(figures["p_value"])
     either = q_values(2 * np.minimum(figures["p_forward"], figures["p_reverse"]))
     cases = {
         "not computed": np.isnan(direction),
-        "not tested": np.full(q.shape, not tested),
+        "not tested": np.isnan(q),
         "forward": (q < ALPHA) & (direction > 0),
         "reverse": (q < ALPHA) & (direction < 0),
         "undirected": either < ALPHA,

@@ -84,7 +84,9 @@ class Chooser:
         self, series: Callable[[int], Array], rule: str | tuple[int | None, int], longest: int
     ) -> None:
         self.rule, self.longest = rule, longest
-        curve = self_information if rule == "mutual_information" else autocorrelation
+        curve: Callable[[Array], Array] = (
+            self_information if rule == "mutual_information" else autocorrelation
+        )
         self.curve = cache(lambda row: curve(series(row)))
         self.false_share = cache(lambda row, lag: false_neighbours(series(row), lag))
 
@@ -101,12 +103,12 @@ class Chooser:
         return max(2, *dims), lag
 
 
-def autocorrelation(x: Array) -> Array:
-    """Return the autocorrelation of a centred series, with gaps counted as zeros."""
-    n_lags = min(len(x) // 4 + 2, MAX_LAG)
-    size = fft.next_fast_len(len(x) + n_lags, real=True)
-    sums = fft.irfft(np.abs(fft.rfft(np.nan_to_num(x), size)) ** 2, size)[:n_lags]
-    return sums / max(sums[0], 1e-300)
+def autocorrelation(x: Array, most: int = MAX_LAG) -> Array:
+    """Return the autocorrelation of centred series, with gaps counted as zeros."""
+    n_lags = min(x.shape[-1] // 4 + 2, most)
+    size = fft.next_fast_len(x.shape[-1] + n_lags, real=True)
+    sums = fft.irfft(np.abs(fft.rfft(np.where(np.isnan(x), 0, x), size)) ** 2, size)[..., :n_lags]
+    return sums / np.maximum(sums[..., :1], 1e-300)
 
 
 def self_information(x: Array) -> Array:
