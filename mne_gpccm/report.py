@@ -57,12 +57,13 @@ def add_to_report(
         figure = viz.plot_windows(con, show=False)
     else:
         figure = viz.plot_directionality(con, eeg_info, nirs_info, show=False)
-    # MNE writes a section's name into the page as it is.
-    where: dict[str, Any] = {"section": escape(title), "tags": ("directionality",)}
+    where: dict[str, Any] = {"section": title, "tags": ("directionality",)}
     report.add_figure(figure, "Directions", image_format="png", **where)
     plt.close(figure)
     counts = ", ".join(f"{n} {verdict}" for verdict, n in table.verdict.value_counts().items())
-    parts = {"Verdicts": f"<p>{counts}.</p>" + _html(table.sort_values("p_value").head(MAX_ROWS))}
+    first = ["seed", "target", "band", "verdict"]
+    listed = table.sort_values("p_value").head(MAX_ROWS).set_index(first).reset_index()
+    parts = {"Verdicts": f'<p>{counts}.</p><div class="text-nowrap">{_html(listed)}</div>'}
     if "members" in settings:
         pairs = table[["seed", "target"]].drop_duplicates().head(MAX_ROWS)
         parts["Alignment"] = _html(pd.DataFrame(settings["alignment"]))

@@ -16,26 +16,11 @@ import pandas as pd
 
 from ._typing import Array
 from .inference.folding import FOLDS
-from .inference.verdicts import VERDICTS, judged
+from .inference.verdicts import COLUMNS, VERDICTS, judged
 from .series import stretches
 
 Result: TypeAlias = mne_connectivity.base.BaseConnectivity
 FORMAT = 1
-COLUMNS = (
-    "p_value",
-    "q_value",
-    "p_surrogate",
-    "forward",
-    "reverse",
-    "p_forward",
-    "p_reverse",
-    "dim",
-    "lag",
-    "verdict",
-    "n_states",
-    "n_surrogates",
-    "folded",
-)
 
 
 def to_container(

@@ -20,21 +20,9 @@ from .layout import Layout, TooShortError, lay_out, longest_lag
 from .nulls import with_draws, with_null
 from .periodic import PERIODIC, in_step
 from .scoring import Batch, score_batches
+from .verdicts import COLUMNS
 
-FIGURES = (
-    "direction",
-    "p_value",
-    "p_surrogate",
-    "forward",
-    "reverse",
-    "p_forward",
-    "p_reverse",
-    "dim",
-    "lag",
-    "n_states",
-    "n_surrogates",
-    "folded",
-)
+FIGURES = ("direction", *COLUMNS)
 LANES_AT_ONCE = 3_000_000
 
 

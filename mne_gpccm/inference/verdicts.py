@@ -8,6 +8,22 @@ from .._typing import Array
 ALPHA = 0.05
 # Saved results hold positions in this tuple: only ever append to it.
 VERDICTS = ("none", "forward", "reverse", "undirected", "not tested", "not computed")
+# What a row holds beside its direction.
+COLUMNS = (
+    "p_value",
+    "q_value",
+    "p_surrogate",
+    "forward",
+    "reverse",
+    "p_forward",
+    "p_reverse",
+    "dim",
+    "lag",
+    "verdict",
+    "n_states",
+    "n_surrogates",
+    "folded",
+)
 
 
 def q_values(p: Array) -> Array:

@@ -16,7 +16,14 @@ from .derived import Signals
 from .epochs import epoch_events, loaded, starts_at_zero, without_overlap
 from .events import Events, bad_samples, join_edges, read_events
 from .indices import index_pairs
-from .regression import regress_out, subtract_evoked, subtract_levels, task_design, task_events
+from .regression import (
+    regress_out,
+    repeated_names,
+    subtract_evoked,
+    subtract_levels,
+    task_design,
+    task_events,
+)
 
 
 def any_signals(
@@ -58,7 +65,7 @@ def any_signals(
         [(names[seed], names[target]) for seed, target in pairs],
         rows.reshape(-1, 1, 2),
         events,
-        {"names": list(names), "task": sorted({n[0] for n in removed.names})},
+        {"names": list(names), "task": repeated_names(removed)},
     )
 
 

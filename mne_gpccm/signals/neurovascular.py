@@ -24,6 +24,7 @@ from .pairing import Link, Region, resolve_links
 from .regression import (
     confound_design,
     regress_out,
+    repeated_names,
     short_components,
     subtract_evoked,
     subtract_levels,
@@ -117,7 +118,7 @@ def neurovascular_signals(
         "pairing": pairs if isinstance(pairs, str) else "given",
         "align": align,
         "alignment": [report for line in lines for report in line.alignment],
-        "task": sorted({names[0] for names in removed.names}),
+        "task": repeated_names(removed),
         "preprocessing": asdict(options),
         "short_channels": short,
         "dead_electrodes": dead,

@@ -40,6 +40,13 @@ def task_events(events: Events, task: Any) -> Events:
     return events.pick(np.array([not set(n).isdisjoint(wanted) for n in events.names], bool))
 
 
+def repeated_names(events: Events) -> list[str]:
+    """List the events that occur often enough, alone or pooled, to be regressed out."""
+    names = list(events.names)
+    kinds = [kind for kind in _kinds(names) if sum(n in kind for n in names) >= MIN_REPEATS]
+    return sorted({name[0] for kind in kinds for name in kind})
+
+
 def task_design(series: Series, events: Events, spacing: float) -> Array:
     """Give each repeated kind of event a response of free shape, knots ``spacing`` apart."""
     to_next = np.diff(events.onsets, append=np.inf)

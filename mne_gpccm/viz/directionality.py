@@ -13,7 +13,7 @@ from ..results import Result, get_settings, to_dataframe
 from ..signals.channels import check_kinds, good_electrodes, optical_sites
 from ..signals.pairing import site_positions
 from ..signals.positions import CENTRE, RADII, LayoutError, head_positions
-from .style import GREY, MARKS, finish, literal, mark, panels, verdict_legend
+from .style import GREY, MARKS, colour_scale, finish, literal, mark, panels, verdict_legend
 
 Places = dict[str, Array]
 MAX_LABELS = 80
@@ -58,7 +58,7 @@ def plot_directionality(
         else:
             figure = _heads(table, settings["members"], *places)
     figure = figure or _matrices(table)
-    verdict_legend(figure, table.verdict, "members" in settings)
+    verdict_legend(figure, "members" in settings)
     return finish(figure, show)
 
 
@@ -158,12 +158,11 @@ def _matrices(table: pd.DataFrame) -> Figure:
     ys, xs = (pd.Index(first[column].unique()) for column in "yx")
     size = np.clip(0.2 * len(xs) + 3.5, 4, 14), np.clip(0.18 * len(ys) + 0.8, 2, 14)
     figure, grid = panels(len(parts), 1, size)
-    limit = max(table.direction.abs().fillna(0).max(), 0.01)
     for axes, (title, rows) in zip(grid[:, 0], parts.items()):
         y, x = ys.get_indexer(rows.y), xs.get_indexer(rows.x)
         values = np.full((len(ys), len(xs)), np.nan)
         values[y, x] = rows.direction
-        image = axes.imshow(values, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
+        image = axes.imshow(values, aspect="auto", **colour_scale(table.direction))
         shown = (rows.verdict != "none").to_numpy()
         mark(axes, x[shown], y[shown], rows.verdict[shown], markeredgecolor="black", markersize=7)
         for axis, names in ((axes.xaxis, xs), (axes.yaxis, ys)):

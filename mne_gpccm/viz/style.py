@@ -1,6 +1,5 @@
 """What all plots share: Okabe and Ito's colours, and shapes that say the same."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -48,11 +47,18 @@ def mark(axes: Any, x: Any, y: Any, verdicts: Any, **style: Any) -> None:
             axes.plot(np.asarray(x)[own], np.asarray(y)[own], ls="", label=verdict, **look | style)
 
 
-def verdict_legend(figure: Figure, verdicts: Iterable[str], neurovascular: bool) -> None:
-    """Explain both arrows, and the other verdicts that occur."""
+def colour_scale(directions: pd.Series) -> dict[str, Any]:
+    """Centre the colours on zero, and stop short of those too dark for a mark."""
+    limit = 1.4 * max(directions.abs().fillna(0).max(), 0.01)
+    return {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
+
+
+def verdict_legend(figure: Figure, neurovascular: bool) -> None:
+    """Explain both arrows, and the other verdicts that are drawn."""
     a, b = ("EEG", "fNIRS") if neurovascular else ("seed", "target")
     words = {"forward": f"{a} → {b}", "reverse": f"{b} → {a}", "none": "nothing found"}
-    shown = {"forward", "reverse", *verdicts}
+    drawn = {line.get_label() for axes in figure.axes for line in axes.lines}
+    shown = {"forward", "reverse", *drawn}
     handles = [
         Line2D([], [], ls="", label=words.get(verdict, verdict), **look)
         for verdict, look in MARKS.items()

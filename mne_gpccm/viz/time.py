@@ -16,6 +16,7 @@ from .style import (
     MAX_PANELS,
     REVERSE,
     chosen,
+    colour_scale,
     finish,
     literal,
     mark,
@@ -105,10 +106,8 @@ def plot_windows(
             axes.set_ylabel("Direction index")
     else:
         figure, grid = panels(1, 1, (9, min(0.2 * len(titles) + 1, 9)))
-        axes, limit = grid[0, 0], max(table.direction.abs().fillna(0).max(), 0.01)
-        mesh = axes.pcolormesh(
-            times, range(len(titles)), values, cmap="RdBu_r", vmin=-limit, vmax=limit
-        )
+        axes = grid[0, 0]
+        mesh = axes.pcolormesh(times, range(len(titles)), values, **colour_scale(table.direction))
         rows, columns = np.nonzero(verdicts != "none")
         mark(axes, times[columns], rows, verdicts[rows, columns], markeredgecolor="black")
         every = len(titles) // (2 * MAX_PANELS) + 1
@@ -116,7 +115,7 @@ def plot_windows(
         axes.invert_yaxis()
         figure.colorbar(mesh, label="Direction index")
     axes.set_xlabel("Centre of the window (s)")
-    verdict_legend(figure, table.verdict, "members" in settings)
+    verdict_legend(figure, "members" in settings)
     return finish(figure, show)
 
 

@@ -1,0 +1,34 @@
+import mne
+
+project = "mne-gpccm"
+author = "The mne-gpccm developers"
+copyright = "2027, the mne-gpccm developers"
+extensions = [
+    "numpydoc",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.intersphinx",
+    "sphinx_gallery.gen_gallery",
+]
+exclude_patterns = ["_build", "_templates"]
+templates_path = ["_templates"]
+html_theme = "pydata_sphinx_theme"
+html_theme_options = {"header_links_before_dropdown": 5}
+html_sidebars = {"index": [], "api": [], "validation": [], "speed": []}
+autodoc_typehints = "none"
+autodoc_default_options = {"members": True}
+numpydoc_show_class_members = False
+sphinx_gallery_conf = {
+    "examples_dirs": "../examples",
+    "gallery_dirs": "auto_examples",
+    "filename_pattern": "plot_quickstart",
+    "within_subsection_order": "FileNameSortKey",
+    "reset_modules": ("matplotlib",),
+}
+if "offline" not in tags:  # noqa: F821
+    intersphinx_mapping = {
+        "mne": ("https://mne.tools/stable", None),
+        "mne_connectivity": ("https://mne.tools/mne-connectivity/stable", None),
+        "python": ("https://docs.python.org/3", None),
+    }
+mne.set_log_level("warning")
