@@ -6,7 +6,7 @@ import mne
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ALPHA, alpha_table, arrows, assert_alike, epochs_of, raw_of, sites
+from helpers import ALPHA, alpha_table, arrows, assert_alike, epochs_of, raw_of, sites, table_of
 from mne.preprocessing.nirs import beer_lambert_law, optical_density
 
 import mne_gpccm as gp
@@ -103,6 +103,19 @@ def test_a_task_makes_arrows_unless_it_is_removed():
     recording = sites("none", 20, task=True, duration=600)
     assert sum(arrows(alpha_table(*recording, task=None))) > 0.2
     assert sum(arrows(alpha_table(*recording))) <= 0.05
+
+
+def test_a_task_is_removed_from_epochs_of_fixed_length_too():
+    *raws, pairs = sites("none", 20, task=True, duration=1500)
+    eeg, nirs = (mne.make_fixed_length_epochs(raw.crop(7), 43, preload=True) for raw in raws)
+    assert sum(arrows(alpha_table(eeg, nirs, pairs, task=None))) > 0.4
+    assert sum(arrows(alpha_table(eeg, nirs, pairs))) <= 0.05
+    series = gp.neurovascular_signals(*raws, pairs=pairs, bands=ALPHA, task=None).to_raw()
+    onsets = raws[0].annotations.onset - raws[0].first_time - series.first_time
+    series.set_annotations(mne.Annotations(onsets, 10, "task"))
+    epochs, indices = mne.make_fixed_length_epochs(series, 70), (range(0, 40, 2), range(1, 40, 2))
+    assert sum(arrows(table_of(epochs, indices, embedding=(5, 2), task=None))) > 0.4
+    assert sum(arrows(table_of(epochs, indices, embedding=(5, 2)))) <= 0.05
 
 
 def test_a_systemic_signal_makes_arrows_unless_it_is_regressed_out():

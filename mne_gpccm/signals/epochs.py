@@ -5,7 +5,7 @@ import numpy as np
 
 from .._typing import Array
 from .align import tolerance_for
-from .events import Events
+from .events import Events, annotated_events
 from .triggers import match_triggers
 
 
@@ -22,6 +22,19 @@ def epoch_events(epochs: mne.BaseEpochs) -> Events:
         np.zeros(len(epochs.events)),
         np.array([names[code] for code in epochs.events[:, 2]], object),
     )
+
+
+def unlocked_events(epochs: mne.BaseEpochs, rows: Array) -> tuple[Array, Events]:
+    """Return when epochs of fixed length were cut, and the events that they ignore.
+
+    Such epochs are a continuous recording, and their mean response holds none of its task.
+    """
+    samples, events = epochs.events[rows, 0], annotated_events(epochs)
+    gaps = np.diff(samples)
+    fixed = len(gaps) and gaps.min() > 0 and np.median(gaps) <= len(epochs.times) + 1
+    fixed = fixed and np.median(np.abs(gaps - np.median(gaps))) <= 1
+    chosen = np.full(len(events.onsets), bool(fixed and len(epochs.event_id) == 1))
+    return samples / epochs.info["sfreq"], events.pick(chosen)
 
 
 def match_epochs(eeg: mne.BaseEpochs, nirs: mne.BaseEpochs) -> tuple[Array, Array]:

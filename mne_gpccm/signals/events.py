@@ -1,6 +1,6 @@
 """Events, bad spans and joins of a Raw, in seconds from its first sample."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mne
 import numpy as np
@@ -31,8 +31,7 @@ class Events(NamedTuple):
 
 def read_events(raw: mne.io.BaseRaw) -> Events:
     """Collect annotations that mark no bad span or join, and stim channels' pulses."""
-    marks = _annotations(raw)
-    events = marks.pick(~_starts(marks.names, "bad", "edge", "new segment"))
+    events = annotated_events(raw)
     for pick in mne.pick_types(raw.info, stim=True, exclude="bads"):
         codes = np.nan_to_num(raw.get_data([pick])[0])
         rises = 1 + np.flatnonzero((codes[1:] != codes[:-1]) & (codes[1:] > 0))
@@ -44,6 +43,12 @@ def read_events(raw: mne.io.BaseRaw) -> Events:
         gaps = np.abs(nearest_in(events.onsets, pulses.onsets)[1])
         events = Events.joined([events, pulses.pick(gaps > 1.5 / raw.info["sfreq"])])
     return events
+
+
+def annotated_events(recording: Any) -> Events:
+    """Return the annotations of a Raw, or of Epochs, that mark no bad span or join."""
+    marks = _annotations(recording)
+    return marks.pick(~_starts(marks.names, "bad", "edge", "new segment"))
 
 
 def bad_samples(raw: mne.io.BaseRaw) -> Array:
@@ -72,11 +77,12 @@ def nearest_in(ordered: Array, times: Array) -> tuple[Array, Array]:
     return index, ordered[index] - times
 
 
-def _annotations(raw: mne.io.BaseRaw) -> Events:
-    marks = raw.annotations
+def _annotations(recording: Any) -> Events:
+    marks = recording.annotations or mne.Annotations([], [], [])
+    first = recording.first_time if isinstance(recording, mne.io.BaseRaw) else 0
     # BrainVision files keep an annotation as a marker of the type Comment.
     names = np.array([str(name).removeprefix("Comment/") for name in marks.description], object)
-    return Events(marks.onset - raw.first_time, np.nan_to_num(marks.duration), names)
+    return Events(marks.onset - first, np.nan_to_num(marks.duration), names)
 
 
 def _starts(names: Array, *prefixes: str) -> Array:

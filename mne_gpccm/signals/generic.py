@@ -13,7 +13,7 @@ from .._typing import Array
 from ..series import Series, edges_of
 from .assembly import NO_SIGNAL
 from .derived import Signals
-from .epochs import epoch_events, loaded, starts_at_zero, without_overlap
+from .epochs import epoch_events, loaded, starts_at_zero, unlocked_events, without_overlap
 from .events import Events, bad_samples, join_edges, read_events
 from .indices import index_pairs
 from .regression import (
@@ -23,6 +23,7 @@ from .regression import (
     subtract_levels,
     task_design,
     task_events,
+    unlocked_design,
 )
 
 
@@ -43,7 +44,7 @@ def any_signals(
         pairs = index_pairs(indices, names, set(), set())
     picks, rows = np.unique(pairs, return_inverse=True)
     read = _from_raw if isinstance(data, mne.io.BaseRaw) else _from_epochs
-    values, times, edges, events, baselined = read(data, picks, sfreq)
+    values, times, edges, events, baselined, unlocked = read(data, picks, sfreq)
     values[~np.isfinite(values)] = np.nan
     flat = ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
     values[flat] = np.nan
@@ -61,7 +62,7 @@ def any_signals(
     )
     removed = task_events(events, task)
     return Signals(
-        _without_task(series, events, removed, baselined),
+        _without_task(series, events, removed, baselined, unlocked),
         [(names[seed], names[target]) for seed, target in pairs],
         rows.reshape(-1, 1, 2),
         events,
@@ -69,12 +70,17 @@ def any_signals(
     )
 
 
-def _without_task(series: Series, events: Events, task: Events, baselined: bool) -> Series:
+def _without_task(
+    series: Series, events: Events, task: Events, baselined: bool, unlocked: list
+) -> Series:
+    spacing = 2 / series.sfreq
     if not series.epoched:
-        spacing = 2 / series.sfreq
         return regress_out(series, task_design(series, task, spacing), spacing)
     adjusted = subtract_levels(series) if baselined else series
     adjusted = subtract_evoked(adjusted, events.names, set(task.names))
+    if unlocked and len(task.onsets):
+        design = unlocked_design(series, unlocked, baselined, spacing)
+        adjusted = regress_out(adjusted, design, spacing)
     sizes = [np.abs(np.nan_to_num(s.data)).max(axis=1) for s in (adjusted, series)]
     alike = np.flatnonzero(sizes[0] < 1e-12 * sizes[1]).tolist()
     return replace(
@@ -86,10 +92,11 @@ def _from_raw(raw: mne.io.BaseRaw, picks: Array, sfreq: float) -> tuple:
     check_series(len(picks), raw.n_times)
     values = np.where(bad_samples(raw), np.nan, real_array(raw.get_data(picks), "data"))
     events = read_events(raw)
-    return values, raw.times, join_edges(raw), _tagged(events), False
+    return values, raw.times, join_edges(raw), _tagged(events), False, []
 
 
 def _from_epochs(data: Any, picks: Array, sfreq: float) -> tuple:
+    unlocked = []
     if isinstance(data, mne.BaseEpochs):
         check_series(len(picks), len(data.events) * len(data.times))
         epochs = loaded(data)
@@ -97,6 +104,7 @@ def _from_epochs(data: Any, picks: Array, sfreq: float) -> tuple:
         times = epochs.times[epochs.times <= tmax]
         values = epochs.get_data(picks, item=rows)[..., : len(times)]
         events, baselined = epoch_events(epochs).pick(rows), epochs.baseline is not None
+        unlocked = [unlocked_events(epochs, rows)]
     else:
         check_series(len(picks), data.shape[0] * data.shape[2])
         values, times = data[:, picks], np.arange(data.shape[2]) / sfreq
@@ -109,6 +117,7 @@ def _from_epochs(data: Any, picks: Array, sfreq: float) -> tuple:
         edges_of([len(times)] * len(values)),
         _tagged(events),
         baselined or starts_at_zero(np.where(np.isfinite(values[:4]), values[:4], 0)),
+        unlocked,
     )
 
 

@@ -30,6 +30,7 @@ from .regression import (
     subtract_levels,
     task_design,
     task_events,
+    unlocked_design,
 )
 from .timeline import Timeline, epochs_timeline, raw_timeline
 
@@ -251,7 +252,12 @@ def _adjusted(
     if not series.epoched:
         design = task_design(series, task, RESOLUTION)
     else:
-        if any(line.baselined for line in lines):
+        baselined = any(line.baselined for line in lines)
+        if len(task.onsets):
+            design = unlocked_design(
+                series, [line.unlocked for line in lines], baselined, RESOLUTION
+            )
+        if baselined:
             logger.info(
                 "The epochs were baselined, so each is centred; baseline=None has more power."
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 
 from .._checks import check_choice, check_integer, check_pair, check_positive
 
@@ -119,10 +120,10 @@ def resolve_bands(bands: Mapping | None, highpass: float, lowpass: float) -> Ban
         raise TypeError(f"bands must be {{name: (low, high)}} in Hz, got {bands!r}.")
     for name, edges in bands.items():
         low, high = check_pair(edges, f"Band {name!r}", "(low, high) in Hz")
-        if not 0 <= low < high:
+        if not (isinstance(low, Real) and isinstance(high, Real) and 0 <= float(low) < float(high)):
             raise ValueError(f"Band {name!r} needs 0 <= low < high, got {edges}.")
         # Rates pass through single precision in FIF files.
-        if high > lowpass * (1 + 1e-6) or high <= highpass:
+        if not highpass < float(high) <= lowpass * (1 + 1e-6):
             raise ValueError(
                 f"Band {name!r} is {low:g} to {high:g} Hz, but {held}. Narrow the band, "
                 "or use data with a higher rate and low-pass."

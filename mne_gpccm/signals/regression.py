@@ -79,6 +79,26 @@ def task_design(series: Series, events: Events, spacing: float) -> Array:
     return np.vstack(rows)
 
 
+def unlocked_design(
+    series: Series, runs: list[tuple[Array, Events]], centred: bool, spacing: float
+) -> Array:
+    """Model events that epochs are not locked to; a run is (its epochs' onsets, its events).
+
+    The rows lose what the series have lost, or regression would bring it back into both.
+    """
+    starts = 1e7 * np.arange(len(runs))  # s, so that no response reaches another run
+    onsets = np.concatenate([start + own for start, (own, _) in zip(starts, runs)])
+    events = Events.joined(
+        [e._replace(onsets=start + e.onsets) for start, (_, e) in zip(starts, runs)]
+    )
+    times = onsets.repeat(np.diff(series.edges)) + series.times
+    design = replace(series, data=task_design(replace(series, times=times), events, spacing))
+    epochs = _by_epoch(subtract_levels(design) if centred else design)
+    rows = (epochs - epochs.mean(axis=1, keepdims=True)).reshape(design.data.shape)
+    # An event that is locked after all leaves only the rounding of its onsets.
+    return rows[rows.std(axis=1) > 0.3 * design.data.std(axis=1)]
+
+
 def short_components(short: Array, series: Series) -> Array:
     """Reduce short channels to what they share, which is what reaches the long ones."""
     short = standardised(_detrended(short, series))

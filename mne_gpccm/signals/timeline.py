@@ -11,7 +11,14 @@ from .._typing import Array
 from ..series import edges_of, slices
 from .align import align_raws, check_align
 from .channels import OPTICAL_TYPES, channels_of
-from .epochs import epoch_events, loaded, match_epochs, starts_at_zero, without_overlap
+from .epochs import (
+    epoch_events,
+    loaded,
+    match_epochs,
+    starts_at_zero,
+    unlocked_events,
+    without_overlap,
+)
 from .events import Events, bad_samples
 from .options import Preprocessing
 
@@ -38,6 +45,7 @@ class Timeline(NamedTuple):
     events: Events  # for epochs, one each
     baselined: bool
     alignment: list[dict[str, Any]]
+    unlocked: Any = None  # for epochs, what unlocked_events finds
 
 
 def raw_timeline(
@@ -100,6 +108,7 @@ def epochs_timeline(
         first._replace(names=names),
         nirs.baseline is not None or starts_at_zero(optical),
         [report | {"matched_epochs": len(kept)}],
+        max(map(unlocked_events, (eeg, nirs), rows), key=lambda found: len(found[1].onsets)),
     )
 
 
