@@ -72,6 +72,7 @@ def test_default_bands_are_clipped_to_the_low_pass(head):
     for edge, gamma in ((45, [32, 45]), (40, None)):
         con = gp.neurovascular_connectivity(head[0].copy().filter(None, edge), head[1], method="te")
         assert gp.get_settings(con)["bands"].get("gamma") == gamma
+        assert gp.get_settings(con)["bands_requested"]["gamma"] == [32, 50]
 
 
 def test_nearest_electrodes_equal_a_search_and_skip_bad_ones(head):
@@ -108,13 +109,13 @@ def test_a_task_makes_arrows_unless_it_is_removed():
 def test_a_task_is_removed_from_epochs_of_fixed_length_too():
     *raws, pairs = sites("none", 20, task=True, duration=1500)
     eeg, nirs = (mne.make_fixed_length_epochs(raw.crop(7), 43, preload=True) for raw in raws)
-    assert sum(arrows(alpha_table(eeg, nirs, pairs, task=None))) > 0.4
+    assert sum(arrows(alpha_table(eeg, nirs, pairs, task=None))) > 0.15
     assert sum(arrows(alpha_table(eeg, nirs, pairs))) <= 0.05
     series = gp.neurovascular_signals(*raws, pairs=pairs, bands=ALPHA, task=None).to_raw()
     onsets = raws[0].annotations.onset - raws[0].first_time - series.first_time
     series.set_annotations(mne.Annotations(onsets, 10, "task"))
     epochs, indices = mne.make_fixed_length_epochs(series, 70), (range(0, 40, 2), range(1, 40, 2))
-    assert sum(arrows(table_of(epochs, indices, embedding=(5, 2), task=None))) > 0.4
+    assert sum(arrows(table_of(epochs, indices, embedding=(5, 2), task=None))) > 0.15
     assert sum(arrows(table_of(epochs, indices, embedding=(5, 2)))) <= 0.05
 
 

@@ -12,14 +12,13 @@ from .._checks import check_choice
 from .._limits import check_series
 from .._threads import count_workers, serial_blas
 from .._typing import Array
-from ..series import Series, edges_of
+from ..series import Series
 from .assembly import Assembly
 from .channels import Site, check_kinds, good_electrodes, optical_sites
-from .cleaning import clean_eeg
 from .derive import Run, derive
 from .derived import NeurovascularSignals
 from .events import Events
-from .options import Preprocessing, resolve_bands
+from .options import BANDS, Preprocessing, resolve_bands
 from .pairing import Link, Region, resolve_links
 from .regression import (
     confound_design,
@@ -32,7 +31,8 @@ from .regression import (
     task_events,
     unlocked_design,
 )
-from .timeline import Timeline, epochs_timeline, raw_timeline
+from .runs import joined, paired_runs, passband, pooled_info, timelines
+from .timeline import Timeline
 
 RESOLUTION = 1.0  # s, of a response's shape
 
@@ -73,16 +73,16 @@ def neurovascular_signals(
     if not isinstance(options, Preprocessing):
         raise TypeError(f"preprocessing must be a Preprocessing, got {options!r}.")
     count_workers(n_jobs)
-    runs = _runs(eeg, nirs)
+    runs = paired_runs(eeg, nirs)
     epoched = isinstance(runs[0][0], mne.BaseEpochs)
-    infos = [_pooled_info([run[side].info for run in runs]) for side in (0, 1)]
+    infos = [pooled_info([run[side].info for run in runs]) for side in (0, 1)]
     check_kinds(*infos)
     for name in options.confounds:
         check_choice(name, "confound channel", infos[0].ch_names + infos[1].ch_names)
-    used = resolve_bands(bands, *_passband([e.info for e, _ in runs], options))
+    used = resolve_bands(bands, *passband([e.info for e, _ in runs], options))
     links = resolve_links(pairs, infos[0], infos[1], options, ())
-    lines = _timelines(runs, align, options)
-    series, events = _joined(lines, options.sfreq, epoched)
+    lines = timelines(runs, align, options)
+    series, events = joined(lines, options.sfreq, epoched)
     removed = task_events(events, task)
     electrodes = _candidates(pairs, links, infos[0], options)
     check_series(len(electrodes) * len(used) + len(infos[1].ch_names), len(series.times))
@@ -113,7 +113,7 @@ def neurovascular_signals(
     )
     settings = {
         "bands": used,
-        "bands_requested": None if bands is None else used,
+        "bands_requested": BANDS if bands is None else used,
         "members": table.members,
         "sites": table.sites,
         "pairing": pairs if isinstance(pairs, str) else "given",
@@ -126,82 +126,6 @@ def neurovascular_signals(
         "data_lost": lost,
     }
     return NeurovascularSignals(series, table.pairs, np.array(table.rows), events, settings)
-
-
-def _runs(eeg: Any, nirs: Any) -> list[tuple[Any, Any]]:
-    sides = [
-        list(side) if isinstance(side, list | tuple) else [side]
-        for side in (eeg, eeg if nirs is None else nirs)
-    ]
-    every = [*sides[0], *sides[1]]
-    if not any(
-        all(isinstance(r, kind) for r in every) for kind in (mne.io.BaseRaw, mne.BaseEpochs)
-    ):
-        raise TypeError(
-            "Pass two Raw or two Epochs (or two lists of them, a run each), got "
-            f"{sorted({type(r).__name__ for r in every})}. Open files with MNE's readers; "
-            "directed_connectivity takes arrays."
-        )
-    if len(sides[0]) != len(sides[1]) or not every:
-        raise ValueError(
-            f"Got {len(sides[0])} EEG and {len(sides[1])} fNIRS runs. Pass one of each per run."
-        )
-    return list(zip(*sides))
-
-
-def _pooled_info(infos: list[mne.Info]) -> mne.Info:
-    """Leave a channel that is bad in one run out of all."""
-    if len(infos) == 1:
-        return infos[0]
-    if odd := {n for info in infos for n in set(info.ch_names) ^ set(infos[0].ch_names)}:
-        raise ValueError(
-            f"Channels {sorted(odd)} are not in every run. Drop them, or make the runs "
-            "alike with mne.equalize_channels."
-        )
-    pooled = infos[0].copy()
-    pooled["bads"] = sorted({name for info in infos for name in info["bads"]})
-    return pooled
-
-
-def _passband(infos: list[mne.Info], options: Preprocessing) -> tuple[float, float]:
-    low = max(info["highpass"] for info in infos)
-    high = min(min(info["lowpass"], info["sfreq"] / 2) for info in infos)
-    return (max(low, 0.5), min(high, 50.0)) if options.clean_eeg else (low, high)
-
-
-def _timelines(runs: list[tuple], align: Any, options: Preprocessing) -> list[Timeline]:
-    aligns = align if isinstance(align, list | tuple) else [align] * len(runs)
-    if len(aligns) != len(runs):
-        raise ValueError(f"Give one align for all {len(runs)} runs, or one each.")
-    lines = []
-    for (eeg, nirs), own in zip(runs, aligns):
-        if isinstance(eeg, mne.BaseEpochs):
-            if options.clean_eeg:
-                raise ValueError("clean_eeg needs Raw. Clean it first, then cut epochs.")
-            lines.append(epochs_timeline(eeg, nirs, own, options))
-            continue
-        lines.append(raw_timeline(eeg, nirs, own, options))
-        if options.clean_eeg:
-            own = "start" if eeg is nirs else own
-            lines[-1] = raw_timeline(clean_eeg(eeg, options.confounds), nirs, own, options)
-    return lines
-
-
-def _joined(lines: list[Timeline], sfreq: float, epoched: bool) -> tuple[Series, Events]:
-    """Lay runs end to end, as series that have no rows yet."""
-    lengths = [int(n) for line in lines for n in np.diff(line.edges)]
-    if epoched and len(set(lengths)) > 1:
-        raise ValueError("The runs' epochs differ in length. Crop them to the same times.")
-    starts = np.cumsum([0, *((line.times[-1] + 1 / sfreq) * (not epoched) for line in lines)])
-    times = np.concatenate([line.times + start for line, start in zip(lines, starts)])
-    parts = [line.events._replace(onsets=line.events.onsets + s) for line, s in zip(lines, starts)]
-    events = Events(*map(np.concatenate, zip(*parts))) if epoched else Events.joined(parts)
-    edges = edges_of(lengths)
-    runs = edges_of([len(line.times) for line in lines]) if epoched else edges
-    selected = np.ones(len(times), bool)
-    return Series(
-        np.empty((0, len(times))), [], sfreq, times, edges, runs, selected, epoched
-    ), events
 
 
 def _candidates(pairs: Any, links: list[Link], info: mne.Info, options: Preprocessing) -> list[str]:
