@@ -252,7 +252,12 @@ def main():
         ]
         for name, found in systems.items()
     }
+    ways, rivals = ("Rössler → Lorenz", "Lorenz → Rössler"), ("gpccm", "ccm")
     parts = {
+        "indirect": [
+            np.mean([systems[f"{way}, 8 indirect"][m][1] for way in ways]) for m in rivals
+        ],
+        "noise": [systems[f"{way}, Lorenz diffusion 3"][m][1] for way in ways for m in rivals],
         "nulls": table(
             ["No link", *TESTED],
             [(k, *rates(simulated(v), "false_arrows")) for k, v in NULLS.items()],

@@ -15,7 +15,7 @@ import numpy as np
 import mne_gpccm as gp
 
 eeg, nirs, truth = gp.simulation.simulate_neurovascular(
-    duration=2430, active="task", block=600, gain=3, eeg_rate=100
+    duration=2440, active="task", block=600, gain=3, eeg_rate=100
 )
 print("The link is on during", truth.active.round().tolist())
 signals = gp.neurovascular_signals(

@@ -69,7 +69,9 @@ class TEKSG(Measure):
                 theiler, digamma,
             )  # fmt: skip
             moved += sums
-        return Scores(left_out(local, frame.blocks), moved / len(local))
+        kept = left_out(local, frame.blocks)
+        # A block's states are the neighbours of others too, which doubles the variance.
+        return Scores(kept[0] + np.sqrt(2) * (kept - kept[0]), moved / len(local))
 
 
 def _levels(values: Array) -> Array:

@@ -17,7 +17,7 @@ from .slow import butterworth, sampled, without_dropouts
 from .timeline import Source, Timeline
 from .wavelet import wavelet_denoised
 
-SAMPLES_AT_ONCE = 2**18
+SAMPLES_A_READ, SAMPLES_AT_ONCE = 2**24, 2**18
 DROPOUT = 2.0  # s at one value
 
 
@@ -95,9 +95,8 @@ def _optical(
     sfreq, n_samples = source.info["sfreq"], len(source.bad)
     couplings: dict[str, tuple[float, bool]] = {}
 
-    def convert(names: list[str]) -> tuple[list[tuple[str, str]], Array]:
-        channels = [channel for name in names for channel in sites[name].channels]
-        data = source.read(channels, 0, n_samples)
+    def convert(read: dict[str, Array], names: list[str]) -> tuple[list[tuple[str, str]], Array]:
+        data = np.array([read[channel] for name in names for channel in sites[name].channels])
         rows = iter(without_dropouts(data, max(round(DROPOUT * sfreq), 8)))
         found = {}
         for name in names:
@@ -114,14 +113,22 @@ def _optical(
             values = np.where(np.isnan(values), np.nan, wavelet_denoised(values))
         return list(found), _on_clock(values, source, options)
 
-    names, step = list(sites), max(1, SAMPLES_AT_ONCE // (2 * n_samples))
-    chunks = [names[k : k + step] for k in range(0, len(names), step)]
-    done = thread_map(convert, chunks, n_jobs, "Haemoglobin")
+    done = []
+    # Reading one channel from a file costs as much as reading all.
+    for names in _chunks(list(sites), SAMPLES_A_READ // (2 * n_samples)):
+        channels = [channel for name in names for channel in sites[name].channels]
+        work = partial(convert, dict(zip(channels, source.read(channels, 0, n_samples))))
+        chunks = _chunks(names, SAMPLES_AT_ONCE // (2 * n_samples))
+        done += thread_map(work, chunks, n_jobs, "Haemoglobin")
     keys = [key for chunk, _ in done for key in chunk]
     optical = np.vstack([values for _, values in done])
     faults = _poorly_coupled(couplings, options.min_scalp_coupling)
     optical[[name in faults for name, _ in keys]] = np.nan
     return keys, optical, faults
+
+
+def _chunks(names: list[str], size: int) -> list[list[str]]:
+    return [names[k : k + max(size, 1)] for k in range(0, len(names), max(size, 1))]
 
 
 def _poorly_coupled(

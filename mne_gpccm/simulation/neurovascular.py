@@ -190,7 +190,7 @@ def _triggers(
         return mne.Annotations(
             (np.arange(12) + rng.uniform(0.1, 0.9, 12)) * duration / 12, 0, "sync"
         )
-    onsets = np.cumsum(block + rng.uniform(1, 5, int(duration / block))) - block
+    onsets = np.cumsum(block + rng.uniform(1, 8, int(duration / block))) - block
     onsets = onsets[onsets + block < duration]
     return mne.Annotations(onsets, block, np.resize(["rest", "task"], len(onsets)))
 
