@@ -3,6 +3,8 @@
 A k-d tree whose leaves have a fixed width, so that a leaf is a few vector instructions.
 """
 
+from typing import Any
+
 import numpy as np
 
 from .._jit import kernel
@@ -133,22 +135,18 @@ def _search(
     best, found = np.empty((n_queries, k)), np.zeros((n_queries, k), np.int64)
     stack, bounds = np.empty(64, np.int64), np.empty(64)
     lengths, keys = np.empty(LEAF, np.float32), np.empty(k, np.int64)
+    minima, when = np.empty(LEAF // 4, np.float32), np.zeros((len(leaves), LEAF), np.int32)
+    for at in range(len(order)):
+        when[at // LEAF, at % LEAF] = times[order[at]]
     slack = 1e-18  # covers the rounding of coordinates
     for d in range(dim):
         slack += 2e-7 * max(-boxes[0, d, 0], boxes[0, d, 1])
     for q in range(n_queries):
-        query, worst = q * step, np.inf
-        # Where the last state's neighbours have moved to bounds this one's.
-        if q and len(order) == n and keys[k - 1] < INFINITE:
-            worst = 0.0
-            for at in range(k):
-                index = found[q - 1, at] + step
-                usable = index < n and abs(times[index] - times[query]) > theiler
-                worst = max(worst, _squared(points, index, query) if usable else np.inf)
+        query = q * step
         for at in range(k):
             keys[at] = INFINITE
         stack[0], bounds[0], depth = 0, 0.0, 1
-        limit = np.float32((np.sqrt(worst) + slack) ** 2 * (1 + 1e-5))
+        limit, now = np.float32(np.inf), np.int32(times[query])
         while depth:
             depth -= 1
             if bounds[depth] > limit:
@@ -168,12 +166,15 @@ def _search(
                 depth += 2
                 continue
             for slot in range(LEAF):
-                lengths[slot] = 0
+                overlaps = abs(np.int32(when[leaf, slot] - now)) <= theiler
+                lengths[slot] = np.float32(np.inf) if overlaps else np.float32(0)
             for d in range(dim):
                 centre = np.float32(points[d, query])
                 for slot in range(LEAF):
                     gap = leaves[leaf, d, slot] - centre
                     lengths[slot] += gap * gap
+            if limit == np.inf:
+                limit = _padded(_kth_bound(lengths, k, minima), slack)
             hits = np.uint64(0)
             for slot in range(LEAF):
                 hits |= np.uint64(lengths[slot] < limit) << np.uint64(slot)
@@ -183,8 +184,6 @@ def _search(
                 slot = int(np.float32(lowest).view(np.int32) >> 23) - 127
                 index = order[leaf * LEAF + slot]
                 apart = times[index] - times[query]
-                if lengths[slot] >= limit or abs(apart) <= theiler:
-                    continue
                 # Rounding reveals ties, which the gap in time then breaks.
                 key = np.int64(np.float32(_squared(points, index, query)).view(np.int32)) << 32
                 key += 2 * abs(apart) + (apart > 0)
@@ -195,8 +194,7 @@ def _search(
                     keys[at], found[q, at] = keys[at - 1], found[q, at - 1]
                     at -= 1
                 keys[at], found[q, at] = key, index
-                worst = np.float64(np.int32(keys[k - 1] >> 32).view(np.float32))
-                limit = min(limit, np.float32((np.sqrt(worst) + slack) ** 2 * (1 + 1e-5)))
+            limit = min(limit, _padded(np.int32(keys[k - 1] >> 32).view(np.float32), slack))
         for at in range(k):
             best[q, at] = np.int32(keys[at] >> 32).view(np.float32)
     return best, found
@@ -208,3 +206,25 @@ def _squared(points: Array, i: int, j: int) -> float:
     for d in range(len(points)):
         total += (points[d, i] - points[d, j]) ** 2
     return total
+
+
+@kernel
+def _kth_bound(lengths: Array, k: int, minima: Array) -> Any:
+    """Bound a leaf's kth least length by the kth least minimum of four, without branches."""
+    n = LEAF // 4
+    for i in range(n):
+        minima[i] = min(
+            min(lengths[i], lengths[n + i]), min(lengths[2 * n + i], lengths[3 * n + i])
+        )
+    bound = np.float32(np.inf)
+    for i in range(n):
+        rank = np.int32(0)
+        for j in range(n):
+            rank = np.int32(rank + (minima[j] <= minima[i]))
+        bound = min(bound, minima[i] if rank >= k else np.float32(np.inf))
+    return bound
+
+
+@kernel
+def _padded(squared: Any, slack: float) -> Any:
+    return np.float32((np.sqrt(squared) + slack) ** 2 * (1 + 1e-5))
