@@ -1,6 +1,7 @@
 """Small pieces of linear algebra that several layers share."""
 
 import numpy as np
+from scipy import linalg
 
 from ._typing import Array
 
@@ -27,6 +28,11 @@ def orthonormal(design: Array, tolerance: float = 1e-4) -> Array:
     values, vectors = np.linalg.eigh(design @ design.T)
     keep = values > tolerance * values.max(initial=0)
     return (vectors[:, keep] / np.sqrt(values[keep])).T @ design
+
+
+def inverse_root(matrix: Array) -> Array:
+    """Invert the lower Cholesky factor of a positive definite matrix."""
+    return linalg.lapack.dtrtri(np.linalg.cholesky(matrix), lower=True)[0]
 
 
 def slow_cosines(n_times: int, lag: float) -> Array:

@@ -1,7 +1,6 @@
 """The public recipe for moments of interaction."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import mne
@@ -128,8 +127,8 @@ def _lags(series: Series, pairs: Array, lag: float | None, signal: str) -> list[
     if lag is not None:
         check_positive(lag, "lag")
         rule = resolve_embedding((None, lag), series.sfreq)
-    steady = cache(lambda row: conditioned(series, np.array([row]), 1)[0])
-    choose = Chooser(steady, rule, max(n // (3 * MIN_STEPS), 1))
+    longest = max(n // (3 * MIN_STEPS), 1)
+    choose = Chooser(lambda row: conditioned(series, np.array([row]), 1)[0], rule, longest)
     lags = [choose(seed, target)[1] for seed, target in pairs]
     needed = (MIN_STEPS + HISTORY) * min(lags)
     if n < needed:

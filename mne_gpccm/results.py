@@ -160,9 +160,7 @@ def to_annotations(con: Result, raw: Any = None, *, threshold: float = 0.5) -> m
     mne.Annotations
         One per unbroken moment.
     """
-    settings = get_settings(con)
-    if settings["method"] != "moments":
-        raise ValueError("Pass a result of interaction_moments; this one has no moments.")
+    settings = moments_settings(con)
     times, step = np.asarray(con.times), 1 / settings["sfreq"]
     breaks = 1 + np.flatnonzero(np.diff(times) > 1.5 * step)
     onsets, durations, labels = [], [], []
@@ -174,6 +172,14 @@ def to_annotations(con: Result, raw: Any = None, *, threshold: float = 0.5) -> m
     origin = None if raw is None else raw.annotations.orig_time
     first = raw.first_time if origin else 0
     return mne.Annotations(np.add(onsets, first), durations, labels, origin)
+
+
+def moments_settings(con: Result) -> dict[str, Any]:
+    """Return the settings of moments of interaction, and refuse any other result."""
+    settings = get_settings(con)
+    if settings["method"] != "moments":
+        raise ValueError("Pass a result of interaction_moments; this one has no moments.")
+    return settings
 
 
 def pair_names(con: Result) -> list[tuple[str, str]]:

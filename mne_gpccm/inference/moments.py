@@ -7,7 +7,7 @@ from scipy import special
 
 from .._typing import Array
 from ..measures.coding import BURN_IN, nested_lengths, regressor_lengths
-from ..measures.designs import HISTORY, Design, design_of, terms_of, with_present
+from ..measures.designs import HISTORY, Design, Terms, design_of, terms_of, with_present
 from ..measures.information import savings
 from ..measures.switching import paper_rule, paper_switch, smoothed
 from ..series import covered, stretches
@@ -32,15 +32,18 @@ def link_probability(
     good = np.isfinite(pair[0] + pair[1])
     times = step_times(good, edges, lag)
     x, y = pair[:, times - lag * np.arange(HISTORY + 1)[:, None]]
-    design = design_of(terms_of(x, y, signal))
+    terms = terms_of(x, y, signal)
+    design = design_of(terms)
     saved = savings(design)
     on, bits = smoothed(saved)
     # Each decision below presumes that there is a link at some time.
     belief = special.expit((bits - PRIOR_BITS) * np.log(2))
-    if belief > 0.01 and _explained_away(x, y, signal, design, saved):
-        belief = 0.0
     if belief > 0.01:
-        on = _refined(design.narrowed(), on, model, rule)
+        design = design.narrowed()
+        if _explained_away(x, y, signal, terms, design, saved):
+            belief = 0.0
+        else:
+            on = _refined(design, on, model, rule)
     out = np.interp(np.arange(len(good)), times, belief * on)
     spans = stretches(good, edges)
     usable = covered(spans[np.ptp(spans, axis=1) > HISTORY * lag], len(good))
@@ -62,7 +65,7 @@ def _refined(design: Design, on: Array, model: Any, rule: str) -> Array:
 
 def _two_compressors(design: Design, chosen: Array, model: Any) -> Array:
     """Compare a code taught by the chosen samples with one taught by the rest: C″."""
-    sides = ((design.rows[:, [*range(design.n_own), -1]].copy(), ~chosen), (design.rows, chosen))
+    sides = ((design.own_rows.copy(), ~chosen), (design.rows, chosen))
     without, with_source = (
         nested_lengths(rows, design.precisions, np.array([rows.shape[1] - 1]), train)[0]
         if model == "bayes"
@@ -88,7 +91,9 @@ def _two_regimes(design: Design, on: Array) -> Array:
     return gain / (2 * np.log(2) * np.mean(without**2 - on * gain))
 
 
-def _explained_away(x: Array, y: Array, signal: str, design: Design, forward: Array) -> bool:
+def _explained_away(
+    x: Array, y: Array, signal: str, terms: Terms, narrowed: Design, forward: Array
+) -> bool:
     """Find savings that come from a shared source, or from the opposite link.
 
     With noisy measurements both make the source's past useful. But a shared source saves
@@ -103,5 +108,5 @@ def _explained_away(x: Array, y: Array, signal: str, design: Design, forward: Ar
     t = blocks.mean() * np.sqrt(N_BLOCKS) / max(blocks.std(ddof=1), 1e-12)
     if t > 2.5:
         return False
-    instant = savings(with_present(design.narrowed(), terms_of(x, y, signal))).sum()
+    instant = savings(with_present(narrowed, terms)).sum()
     return bool(instant > 0 or (t < -1 and echo.sum() > 2 * forward.sum()))

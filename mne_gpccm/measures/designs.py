@@ -35,6 +35,11 @@ class Design(NamedTuple):
         own = np.arange(self.rows.shape[1]) < self.n_own
         return np.where(own, OWN_PRECISION, SOURCE_PRECISION)
 
+    @property
+    def own_rows(self) -> Array:
+        """The rows without the source's terms."""
+        return self.rows[:, [*range(self.n_own), -1]]
+
     def lengths(self) -> Array:
         """Return bits by model with the source, and by row."""
         every = np.ones(len(self.rows), bool)

@@ -6,9 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
-from .._algebra import whitened
+from .._algebra import inverse_root, whitened
 from .._checks import check_integer
 from .._jit import kernel
 from .._typing import Array
@@ -106,7 +105,7 @@ def kernel_basis(states: Array, n_inducing: int) -> tuple[Array, Array]:
     # Nyström's approximation K_nm K_mm⁻¹ K_mn, with the linear kernel beside it
     among = np.diag(np.repeat([1e-5, dim], [n_inducing, dim]))
     among[:-dim, :-dim] += features[:-dim, inducing]
-    root = linalg.lapack.dtrtri(np.linalg.cholesky(among), lower=True)[0]
+    root = inverse_root(among)
     precise = _centred(features)
     values, vectors = np.linalg.eigh(root @ (precise @ precise.T) @ root.T)
     keep = np.flatnonzero(values > 1e-6 * values[-1])[::-1]

@@ -107,5 +107,5 @@ def savings(design: Design, model: Any = "bayes") -> Array:
     if model == "bayes":
         return design.alone - mixed(design.lengths())
     design, every = design.narrowed(), np.ones(len(design.rows), bool)
-    alone = regressor_lengths(model, design.rows[:, [*range(design.n_own), -1]], every)
+    alone = regressor_lengths(model, design.own_rows, every)
     return alone - regressor_lengths(model, design.rows, every)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, optimize
 
+from .._algebra import inverse_root
 from .._typing import Array
 
 AMPLITUDE, LENGTH, NOISE = (1e-2, 1e2), (1e-1, 1e2), (1e-3, 1e1)
@@ -74,7 +75,7 @@ class _Covariance:
     def __init__(self, features: Array, diagonal: Array) -> None:
         self.features, self.diagonal = features, diagonal
         scaled = features / diagonal
-        self.inner_root = _inverse_root(np.eye(len(features)) + scaled @ features.T)
+        self.inner_root = inverse_root(np.eye(len(features)) + scaled @ features.T)
         self.lowered = self.inner_root @ scaled
 
     def solve(self, values: Array) -> Array:
@@ -92,7 +93,7 @@ class _Sparse(_Covariance):
         pseudo = theta.pseudo_inputs
         self.among = _kernel(theta, pseudo, pseudo)
         self.among += JITTER * theta.amplitude * np.eye(len(pseudo))
-        self.cross, self.root = (_kernel(theta, pseudo, states), _inverse_root(self.among))
+        self.cross, self.root = _kernel(theta, pseudo, states), inverse_root(self.among)
         features = self.root @ self.cross
         missed = theta.amplitude - np.einsum("kn,kn->n", features, features)
         super().__init__(features, missed + theta.noise)
@@ -150,10 +151,6 @@ def _kernel(theta: Hyperparameters, a: Array, b: Array) -> Array:
 
 def _noisy(theta: Hyperparameters, states: Array) -> Array:
     return _kernel(theta, states, states) + theta.noise * np.eye(len(states))
-
-
-def _inverse_root(matrix: Array) -> Array:
-    return linalg.lapack.dtrtri(np.linalg.cholesky(matrix), lower=True)[0]
 
 
 def _gaussian_cost(log_det: float, quadratic: float, values: Array) -> float:

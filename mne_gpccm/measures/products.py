@@ -28,8 +28,7 @@ class Moving(NamedTuple):
 
     columns: Array  # as recorded, (n_functions * n_lags, n_rows)
     spectrum: Array  # (n_columns or n_functions, n_versions, stride, 2, n_frequencies)
-    joins: Array  # the rows at which a column is not the previous one, delayed
-    jumps: Array  # by how much, (n_functions, n_lags - 1, n_joins)
+    jumps: Array  # from the previous lag's column at the frame's joins, by function and lag
 
 
 def fix(columns: Array, frame: Frame) -> Fixed:
@@ -49,14 +48,14 @@ def move(columns: Array, frame: Frame) -> Moving:
     n_rows = columns.shape[-1]
     versions = frame.moving(columns)
     if _chained(frame):
-        joins, jumps = _jumps(versions[0], frame)
+        jumps = _jumps(versions[0], frame)
         versions = versions[:, :, :1]
     else:
-        joins, jumps = np.empty(0, int), np.empty((0, 0, 0), np.float32)
+        jumps = np.empty((0, 0, 0), np.float32)
     by_column = versions.reshape(frame.n_versions, -1, n_rows).swapaxes(0, 1)
     padded = np.zeros((*by_column.shape[:2], _size(frame) * frame.stride), np.float32)
     padded[..., :n_rows] = by_column
-    return Moving(columns[0].reshape(-1, n_rows), _spectrum(padded, frame), joins, jumps)
+    return Moving(columns[0].reshape(-1, n_rows), _spectrum(padded, frame), jumps)
 
 
 def moved_products(cause: Moving, effect: Fixed, frame: Frame) -> Array:
@@ -64,7 +63,7 @@ def moved_products(cause: Moving, effect: Fixed, frame: Frame) -> Array:
     spectra = _cross_spectra(cause.spectrum, effect.spectrum).view(np.complex64)
     products = fft.irfft(spectra, _size(frame), overwrite_x=True)
     if _chained(frame):
-        return _chain(products, effect.circle, cause.joins, cause.jumps, frame.lag, frame.count)
+        return _chain(products, effect.circle, frame.joins, cause.jumps, frame.lag, frame.count)
     lanes = np.ascontiguousarray(products[..., : frame.count])
     return lanes.reshape(*products.shape[:2], -1)
 
@@ -132,9 +131,9 @@ def _wrapped(columns: Array, start: int, length: int) -> Array:
     return out
 
 
-def _jumps(columns: Array, frame: Frame) -> tuple[Array, Array]:
+def _jumps(columns: Array, frame: Frame) -> Array:
     joins = frame.joins
-    return joins, columns[:, 1:].take(joins, -1) - columns[:, :-1].take(joins - frame.lag, -1)
+    return columns[:, 1:].take(joins, -1) - columns[:, :-1].take(joins - frame.lag, -1)
 
 
 @kernel

@@ -110,7 +110,7 @@ def _optical(
                     found[name, kind] = values
         values = np.array(list(found.values()))
         if options.wavelet_filter:
-            values = np.where(np.isnan(values), np.nan, wavelet_denoised(values))
+            values = wavelet_denoised(values)
         return list(found), _on_clock(values, source, options)
 
     done = []

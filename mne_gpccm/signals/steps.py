@@ -39,7 +39,7 @@ def wavelet_filter(raw: mne.io.BaseRaw, *, probability: float = 0.001) -> mne.io
 
     def apply(data: Array) -> Array:
         parts = [wavelet_denoised(data[:, part], probability) for part in slices(join_edges(raw))]
-        return np.where(np.isnan(data), np.nan, np.hstack(parts))
+        return np.hstack(parts)
 
     return transformed(raw, channels_of(raw.info, OPTICAL_TYPES), apply)
 

@@ -14,10 +14,10 @@ def wavelet_denoised(data: Array, probability: float = 0.001) -> Array:
     """Zero the detail coefficients that are improbable under a normal law, level by level.
 
     The result is the mean over eight offsets of the grid, so that it depends little on
-    where an artefact falls.
+    where an artefact falls. Gaps stay NaN.
     """
     n = data.shape[1]
-    data = bridged(data)
+    gaps, data = np.isnan(data), bridged(data)
     levels = min(LEVELS, pywt.dwt_max_level(n, WAVELET))
     limit = -special.ndtri(probability / 2)
     total = np.zeros(data.shape)
@@ -28,4 +28,4 @@ def wavelet_denoised(data: Array, probability: float = 0.001) -> Array:
             spread = np.median(np.abs(detail), axis=1, keepdims=True) / 0.6745
             detail[np.abs(detail) > limit * spread] = 0
         total += pywt.waverec([smooth, *details], WAVELET)[:, shift : shift + n]
-    return total / SHIFTS
+    return np.where(gaps, np.nan, total / SHIFTS)

@@ -23,15 +23,13 @@ PATHLENGTH_FACTOR = 6.0
 
 def field(reach: float) -> Array:
     """Return how much each electrode sees of the source under each long channel."""
-    distances = np.linalg.norm(_positions(*ELECTRODES)[:, None] - _positions(*LONG), axis=2)
-    weights = (1 + (distances / reach) ** 2) ** -1.5
+    weights = (1 + (_to_sources(ELECTRODES) / reach) ** 2) ** -1.5
     return weights / weights.max(axis=0)
 
 
 def closeness(reach: float) -> Array:
     """Return exp(-(distance / reach)²) between every two sources."""
-    distances = np.linalg.norm(_positions(*LONG)[:, None] - _positions(*LONG), axis=2)
-    return np.exp(-((distances / reach) ** 2))
+    return np.exp(-((_to_sources(LONG) / reach) ** 2))
 
 
 def eeg_raw(data: Array, sfreq: float) -> mne.io.RawArray:
@@ -59,6 +57,10 @@ def nirs_raw(haemoglobin: Array, sfreq: float, intensity: bool) -> mne.io.RawArr
         channel["loc"][:10] = [*middle, *middle + half, *middle - half, WAVELENGTHS[k % 2]]
         channel["coord_frame"] = mne.io.constants.FIFF.FIFFV_COORD_HEAD
     return mne.io.RawArray(data.reshape(len(names), -1), info, verbose=False)
+
+
+def _to_sources(names: list[str]) -> Array:
+    return np.linalg.norm(_positions(*names)[:, None] - _positions(*LONG), axis=2)
 
 
 @cache

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .._typing import Array
-from ..results import Result, get_settings, pair_names, to_dataframe
+from ..results import Result, get_settings, moments_settings, pair_names, to_dataframe
 from ..signals.derived import Signals
 from ..signals.generic import any_signals
 from .style import (
@@ -138,9 +138,7 @@ def plot_moments(con: Result, data: Any = None, *, pair: int = 0, show: bool = T
     matplotlib.figure.Figure
         The figure.
     """
-    settings = get_settings(con)
-    if settings["method"] != "moments":
-        raise ValueError("Pass a result of interaction_moments; this one has no moments.")
+    settings = moments_settings(con)
     names, times, on = pair_names(con)[pair], np.asarray(con.times), con.xarray.values[pair]
     figure, grid = panels(1 + (data is not None), 1, (8, 1.9), sharex=True)
     top, bottom = grid[0, 0], grid[-1, 0]
