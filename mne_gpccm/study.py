@@ -144,16 +144,13 @@ def _digest(recording: Any) -> str:
         facts += [recording.events.tolist(), recording.selection.tolist(), recording.event_id]
         facts += [recording.tmin, recording.baseline]
     else:
-        step, marks = VALUES_AT_ONCE // len(info.ch_names), recording.annotations
+        step = VALUES_AT_ONCE // len(info.ch_names)
         for start in range(0, recording.n_times, step):
             digest.update(
                 np.ascontiguousarray(recording.get_data(start=start, stop=start + step)).data
             )
-        facts += [
-            recording.first_time,
-            marks.onset.tolist(),
-            marks.duration.tolist(),
-            marks.description.tolist(),
-        ]
+        facts.append(recording.first_time)
+    if (marks := recording.annotations) is not None:
+        facts += [marks.onset.tolist(), marks.duration.tolist(), marks.description.tolist()]
     digest.update(repr(facts).encode())
     return digest.hexdigest()

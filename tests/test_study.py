@@ -38,6 +38,19 @@ def test_a_rerun_computes_only_what_changed_and_overwrites_nothing(recordings, t
     assert len(list((tmp_path / "out").iterdir())) == 7
 
 
+def test_epochs_are_computed_anew_when_only_their_annotations_change(recordings, tmp_path):
+    def reused(delay):
+        def read(*paths):
+            raws = [mne.io.read_raw(path) for path in paths]
+            raws[0].annotations.onset += delay
+            return [mne.make_fixed_length_epochs(raw, 82, preload=True) for raw in raws]
+
+        one = {"sub-01": recordings["sub-01"]}
+        return run_study(one, tmp_path / "out", read=read, n_jobs=1, bands=ALPHA).reused
+
+    assert [reused(0), reused(0), reused(2)] == [[], ["sub-01"], []]
+
+
 def test_a_bad_recording_costs_no_other_and_names_stay_in_the_folder(recordings, tmp_path):
     entries = {
         "../up": recordings["sub-01"],
