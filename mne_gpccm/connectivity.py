@@ -6,13 +6,14 @@ from typing import Any
 import mne
 from mne.utils import logger, warn
 
-from ._plan import NEUROVASCULAR_LAG, cut_windows, describe, make_plan
-from ._typing import Seed
+from .core.typing import Seed
 from .inference.layout import TOO_SHORT
 from .inference.pairs import Plan, run_tests
+from .inference.plan import NEUROVASCULAR_LAG, cut_windows, describe, make_plan
+from .inference.verdicts import judged
 from .measures.base import Measure
-from .results import Result, to_container
-from .signals.derived import NeurovascularSignals, Signals
+from .results import Result, wrap
+from .signals.containers import NeurovascularSignals, Signals
 from .signals.generic import any_signals
 from .signals.neurovascular import neurovascular_signals
 from .signals.options import Preprocessing
@@ -194,4 +195,5 @@ def _tested(signals: Signals, condition: str | None, window: Any, plan: Plan) ->
         reasons = " ".join(list(faults)[:5])
         warn(f"{sum(faults.values())} tests were not computed. {reasons}{more}")
     settings |= {"condition": condition, "window": window, "not_computed": faults}
-    return to_container(figures, signals.pairs, centres, settings)
+    figures |= judged(figures)
+    return wrap(figures.pop("direction"), signals.pair_nodes, centres, settings, figures)

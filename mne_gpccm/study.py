@@ -15,8 +15,8 @@ import numpy as np
 from mne.utils import warn
 from mne_connectivity import read_connectivity
 
-from ._checks import check_integer
 from .connectivity import neurovascular_connectivity
+from .core.checks import check_integer
 from .measures.table import get_measure
 from .results import Result
 

@@ -59,6 +59,12 @@ def epochs_of(raw, **options):
 
 
 def alpha_table(eeg, nirs=None, pairs="nearest", **options):
+    """Test the alpha band. Recordings without any trigger are taken to start together."""
+    first = eeg[0] if isinstance(eeg, list | tuple) else eeg
+    if isinstance(first, mne.io.BaseRaw) and all(
+        name.upper().startswith("BAD") for name in first.annotations.description
+    ):
+        options.setdefault("align", "start")
     con = gp.neurovascular_connectivity(eeg, nirs, pairs=pairs, bands=ALPHA, **options)
     return gp.to_dataframe(con)
 
@@ -83,3 +89,8 @@ def arrows(table):
 def assert_alike(first, second, atol=1e-4):
     columns = ["seed", "target", "band", "direction", "forward", "reverse", "n_states"]
     pd.testing.assert_frame_equal(first[columns], second[columns], atol=atol, rtol=0)
+
+
+def line(axes, label):
+    (found,) = (line for line in axes.lines if line.get_label() == label)
+    return np.array(found.get_data(), float)

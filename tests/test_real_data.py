@@ -82,7 +82,7 @@ def test_files_that_cannot_be_placed_are_refused_with_a_remedy_that_works(edf, e
     with pytest.raises(ValueError, match=r"no positions.*pairs="):
         alpha_table(edf, nirs["nirscout"])
     table = alpha_table(edf, nirs["flat"], {"S1_D1": ["T7", "fp1"]}, align=-210)
-    assert set(table.seed) == {"EEG T3+EEG Fp1"}
+    assert set(table.seed) == {"EEG Fp1+EEG T3"}
     assert table.p_value.notna().all()
     assert "ECG ECG" not in set(
         alpha_table(edf, nirs["nirscout"], "all", align="start", method="te").seed

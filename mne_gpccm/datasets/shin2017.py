@@ -17,8 +17,8 @@ import numpy as np
 import pooch
 from scipy import io
 
-from .._checks import check_integer
-from .._typing import Array
+from ..core.checks import check_integer
+from ..core.typing import Array
 
 URL = "http://doc.ml.tu-berlin.de/hBCI/"
 CONDITIONS = {"imagery": ("left hand", "right hand"), "arithmetic": ("arithmetic", "baseline")}

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from .._typing import Array
+from ..core.typing import Array
 from ..measures.base import Measure, Scores
 
 Figures = dict[str, Array]

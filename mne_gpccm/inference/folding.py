@@ -7,8 +7,8 @@ lags both ways alike, so it favours neither direction.
 
 import numpy as np
 
-from .._jit import kernel
-from .._typing import Array
+from ..core.typing import Array
+from ..kernels.jit import kernel
 
 # Saved results hold positions in this tuple: only ever append to it.
 FOLDS = ("neither", "seed", "target")

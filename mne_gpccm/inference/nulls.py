@@ -23,9 +23,9 @@ from functools import partial
 import numpy as np
 from scipy import fft
 
-from .._typing import Array
-from ..measures.frame import Frame
-from ..series import covered
+from ..core.frame import Frame
+from ..core.series import covered
+from ..core.typing import Array
 from .layout import Layout
 
 Draw = Callable[[Array, int, np.random.Generator], Array]

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._threads import serial_blas, thread_map
-from .._typing import Array
+from ..core.series import Series
+from ..core.threads import serial_blas, thread_map
+from ..core.typing import Array
 from ..measures.base import Measure
 from ..measures.embedding import Chooser
-from ..series import Series
-from .conditioning import conditioned, folded, z_scores
 from .direction import Figures, centred, tested_figures, untested_figures, with_surrogates
 from .folding import choose_fold
 from .layout import Layout, TooShortError, lay_out, longest_lag
+from .normalising import conditioned, folded, z_scores
 from .nulls import with_draws, with_null
 from .periodic import PERIODIC, in_step
 from .scoring import Batch, score_batches
@@ -95,7 +95,7 @@ def _groups(
     alike = defaultdict(list)
     for k, (seed, target) in enumerate(pairs):
         if dead := [row for row in (seed, target) if row in series.faults]:
-            faults[f"{series.names[dead[0]]} {series.faults[dead[0]]}."] += len(windows)
+            faults[series.faults[dead[0]].message] += len(windows)
         else:
             alike[choose(seed, target), frozenset((gaps[seed], gaps[target]))].append(k)
     for w, window in enumerate(windows):

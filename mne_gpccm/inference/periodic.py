@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from .._typing import Array
+from ..core.typing import Array
 from ..measures.embedding import autocorrelation
 
 PERIODIC = (

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._jit import kernel
-from .._threads import thread_map
-from .._typing import Array
+from ..core.frame import Frame
+from ..core.threads import thread_map
+from ..core.typing import Array
+from ..kernels.jit import kernel
 from ..measures.base import Measure, Scores
-from ..measures.frame import Frame
 
 CACHED_SAMPLES = 2_000_000
 

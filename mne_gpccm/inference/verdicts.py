@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import stats
 
-from .._typing import Array
+from ..core.typing import Array
 
 ALPHA = 0.05
 # Saved results hold positions in this tuple: only ever append to it.
-VERDICTS = ("none", "forward", "reverse", "undirected", "not tested", "not computed")
+VERDICTS = ("none", "forward", "reverse", "undirected", "not tested", "not computed", "global")
 # What a row holds beside its direction.
 COLUMNS = (
     "p_value",

@@ -5,14 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_integer
-from .._jit import kernel
-from .._typing import Array
+from ..core.checks import check_integer
+from ..core.frame import Frame
+from ..core.typing import Array
+from ..kernels.coding import (
+    BURN_IN,
+    OWN_PRECISION,
+    SOURCE_PRECISION,
+    check_model,
+    regressor_lengths,
+)
+from ..kernels.jit import kernel
+from ..kernels.lanes import eliminate, joint_products, swapped
+from ..kernels.products import fix, kept_products, move, moved_products, own_products
 from .base import Measure, Scores, left_out
-from .coding import BURN_IN, OWN_PRECISION, SOURCE_PRECISION, check_model, regressor_lengths
-from .frame import Frame
-from .lanes import eliminate, joint_products, swapped
-from .products import fix, kept_products, move, moved_products, own_products
 
 
 @dataclass(frozen=True)

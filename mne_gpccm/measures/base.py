@@ -6,8 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from .._typing import Array
-from .frame import Frame
+from ..core.frame import Frame
+from ..core.typing import Array
 
 
 class Scores(NamedTuple):

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._algebra import whitened
-from .._checks import check_integer
-from .._jit import kernel
-from .._typing import Array
+from ..core.algebra import whitened
+from ..core.checks import check_integer
+from ..core.frame import Frame
+from ..core.typing import Array
+from ..kernels.jit import kernel
+from ..kernels.neighbours import nearest, simplex_weights
 from .base import Measure, Scores
-from .frame import Frame
-from .neighbours import nearest, simplex_weights
 
 GROUP = 6
 

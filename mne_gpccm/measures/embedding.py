@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import fft, special, stats
 
-from .._algebra import standardised
-from .._checks import check_choice, plain_signals
-from .._typing import Array
-from .neighbours import nearest
+from ..core.algebra import standardised
+from ..core.checks import check_choice, plain_signals
+from ..core.typing import Array
+from ..kernels.neighbours import nearest
 
 RULES = ("decay", "paper", "mutual_information")
 MAX_DIM = 10

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._algebra import inverse_root, whitened
-from .._checks import check_integer
-from .._jit import kernel
-from .._typing import Array
+from ..core.algebra import inverse_root, whitened
+from ..core.checks import check_integer
+from ..core.frame import Frame
+from ..core.typing import Array
+from ..kernels.jit import kernel
+from ..kernels.lanes import determinant, eliminate, joint_products, spread, swapped
+from ..kernels.products import Fixed, Moving, fix, kept_products, move, moved_products, own_products
 from .base import Measure, Scores
-from .frame import Frame
-from .lanes import determinant, eliminate, joint_products, spread, swapped
-from .products import Fixed, Moving, fix, kept_products, move, moved_products, own_products
 
 SIGNAL_TO_NOISE = 10.0 ** np.arange(-2.5, 4.1)
 LOW_RATIOS = 2

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._algebra import standardised
-from .._checks import check_integer, plain_signals
-from .._threads import serial_blas
-from .._typing import Array
+from ..core.algebra import standardised
+from ..core.checks import check_integer, plain_signals
+from ..core.frame import Frame, delay_states
+from ..core.threads import serial_blas
+from ..core.typing import Array
 from .base import Measure, Scores
-from .frame import Frame, delay_states
 from .gpccm import GHOUSE
 from .posterior import Hyperparameters, fit, log_posterior
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, optimize
 
-from .._algebra import inverse_root
-from .._typing import Array
+from ..core.algebra import inverse_root
+from ..core.typing import Array
 
 AMPLITUDE, LENGTH, NOISE = (1e-2, 1e2), (1e-1, 1e2), (1e-3, 1e1)
 JITTER = 1e-6

@@ -1,6 +1,6 @@
 """The measures by name."""
 
-from .._checks import check_choice
+from ..core.checks import check_choice
 from .ait import AIT
 from .base import Measure
 from .ccm import CCM

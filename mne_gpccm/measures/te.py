@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._jit import kernel
-from .._typing import Array
+from ..core.frame import Frame
+from ..core.typing import Array
+from ..kernels.jit import kernel
+from ..kernels.lanes import eliminate, joint_products
+from ..kernels.products import Fixed, Moving, fix, kept_products, move, moved_products, own_products
 from .base import Measure, Scores
-from .frame import Frame
-from .lanes import eliminate, joint_products
-from .products import Fixed, Moving, fix, kept_products, move, moved_products, own_products
 
 SCHREIBER = "Schreiber (2000). Measuring information transfer. Physical Review Letters 85, 461."
 

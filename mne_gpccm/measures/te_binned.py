@@ -6,12 +6,12 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from .._checks import check_integer
-from .._jit import kernel
-from .._typing import Array
+from ..core.checks import check_integer
+from ..core.frame import Frame
+from ..core.typing import Array
+from ..kernels.jit import kernel
+from ..kernels.products import Fixed, Moving, fix, kept_products, move, moved_products
 from .base import Measure, Scores
-from .frame import Frame
-from .products import Fixed, Moving, fix, kept_products, move, moved_products
 from .te import SCHREIBER
 
 

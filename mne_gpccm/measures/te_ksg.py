@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from .._checks import check_integer
-from .._jit import kernel
-from .._typing import Array
+from ..core.checks import check_integer
+from ..core.frame import Frame
+from ..core.typing import Array
+from ..kernels.jit import kernel
 from .base import Measure, Scores, left_out
-from .frame import Frame
 from .te import SCHREIBER
 
 LEVELS = 2**15 - 1

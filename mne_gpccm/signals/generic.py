@@ -1,30 +1,24 @@
 """Take any Raw, Epochs or array as series, at its own rate."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import mne
 import numpy as np
 
-from .._checks import check_positive, real_array
-from .._limits import check_series
-from .._typing import Array
-from ..series import Series, edges_of
-from .assembly import NO_SIGNAL
-from .derived import Signals
-from .epochs import epoch_events, loaded, starts_at_zero, unlocked_events, without_overlap
-from .events import Events, bad_samples, join_edges, read_events
-from .indices import index_pairs
-from .regression import (
-    regress_out,
-    repeated_names,
-    subtract_evoked,
-    subtract_levels,
-    task_design,
-    task_events,
-    unlocked_design,
-)
+from ..core.checks import check_positive, real_array
+from ..core.faults import no_signal
+from ..core.limits import check_series
+from ..core.nodes import Node
+from ..core.series import Series, edges_of
+from ..core.typing import Array
+from .containers import Signals
+from .nuisance.removal import remove_nuisance
+from .sensors.bad_spans import bad_samples
+from .sensors.indices import index_pairs
+from .timing.epochs import epoch_events, loaded, starts_at_zero, unlocked_events, without_overlap
+from .timing.events import Events, join_edges, read_events
+from .timing.schedule import Schedule
 
 
 def any_signals(
@@ -51,40 +45,19 @@ def any_signals(
     epoched = read is _from_epochs and len(edges) > 2
     series = Series(
         values,
-        [names[pick] for pick in picks],
+        tuple(Node(names[pick]) for pick in picks),
         float(sfreq),
         times,
         edges,
         edges[[0, -1]] if epoched else edges,
         np.ones(len(times), bool),
         epoched,
-        faults=dict.fromkeys(np.flatnonzero(flat).tolist(), NO_SIGNAL),
+        faults={row: no_signal(names[picks[row]]) for row in np.flatnonzero(flat).tolist()},
     )
-    removed = task_events(events, task)
+    schedule = Schedule(events, baselined and epoched, tuple(unlocked))
+    cleaned = remove_nuisance(series, schedule, task, 2 / series.sfreq)
     return Signals(
-        _without_task(series, events, removed, baselined, unlocked),
-        [(names[seed], names[target]) for seed, target in pairs],
-        rows.reshape(-1, 1, 2),
-        events,
-        {"names": list(names), "task": repeated_names(removed)},
-    )
-
-
-def _without_task(
-    series: Series, events: Events, task: Events, baselined: bool, unlocked: list
-) -> Series:
-    spacing = 2 / series.sfreq
-    if not series.epoched:
-        return regress_out(series, task_design(series, task, spacing), spacing)
-    adjusted = subtract_levels(series) if baselined else series
-    adjusted = subtract_evoked(adjusted, events.names, set(task.names))
-    if unlocked and len(task.onsets):
-        design = unlocked_design(series, unlocked, baselined, spacing)
-        adjusted = regress_out(adjusted, design, spacing)
-    sizes = [np.abs(np.nan_to_num(s.data)).max(axis=1) for s in (adjusted, series)]
-    alike = np.flatnonzero(sizes[0] < 1e-12 * sizes[1]).tolist()
-    return replace(
-        adjusted, faults=series.faults | dict.fromkeys(alike, "is the same in every epoch")
+        cleaned.series, rows.reshape(-1, 1, 2), events, {"names": list(names), "task": cleaned.task}
     )
 
 

@@ -1,38 +1,30 @@
 """Assemble the EEG and fNIRS series of one person."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import mne
 import numpy as np
 from mne.utils import logger, warn
 
-from .._checks import check_choice
-from .._limits import check_series
-from .._threads import count_workers, serial_blas
-from .._typing import Array
-from ..series import Series
+from ..core.checks import check_choice
+from ..core.head import Head
+from ..core.limits import check_series
+from ..core.nodes import Modality
+from ..core.series import Series
+from ..core.threads import count_workers, serial_blas
+from ..core.typing import Array
 from .assembly import Assembly
-from .channels import Site, check_kinds, good_electrodes, optical_sites
-from .derive import Run, derive
-from .derived import NeurovascularSignals
-from .events import Events
+from .containers import NeurovascularSignals
+from .extraction import extract_run
+from .nuisance.removal import Confounds, remove_nuisance
+from .nuisance.task import task_events
 from .options import BANDS, Preprocessing, resolve_bands
-from .pairing import Link, Region, resolve_links
-from .regression import (
-    confound_design,
-    regress_out,
-    repeated_names,
-    short_components,
-    subtract_evoked,
-    subtract_levels,
-    task_design,
-    task_events,
-    unlocked_design,
-)
-from .runs import joined, paired_runs, passband, pooled_info, timelines
-from .timeline import Timeline
+from .sensors.channels import Site, check_kinds, good_electrodes, optical_sites
+from .sensors.pairing import Link, Region, long_sites, resolve_links
+from .settings import DataLost, SignalSettings
+from .timing.runs import joined, paired_runs, passband, pooled_info, timelines
 
 RESOLUTION = 1.0  # s, of a response's shape
 
@@ -82,50 +74,59 @@ def neurovascular_signals(
     used = resolve_bands(bands, *passband([e.info for e, _ in runs], options))
     links = resolve_links(pairs, infos[0], infos[1], options, ())
     lines = timelines(runs, align, options)
-    series, events = joined(lines, options.sfreq, epoched)
-    removed = task_events(events, task)
+    series, schedule = joined(lines, options.sfreq, epoched)
+    task_events(schedule.events, task)  # refuses an unknown event before any long work
     electrodes = _candidates(pairs, links, infos[0], options)
     check_series(len(electrodes) * len(used) + len(infos[1].ch_names), len(series.times))
-    sites, short = _sites(links, infos[1], options)
-    derived = [derive(line, electrodes, sites, used, options, n_jobs) for line in lines]
-    power = dict(zip(electrodes, np.concatenate([run.power for run in derived], axis=2)))
+    long, short = long_sites(infos[1], options.short_distance), _short_sites(infos[1], options)
+    sites = long | short
+    extracted = [extract_run(line, electrodes, sites, used, options, n_jobs) for line in lines]
+    power = dict(zip(electrodes, np.concatenate([run.power for run in extracted], axis=2)))
     if dead := _dead(power):
         warn(f"Electrodes {dead} have little or no signal; others stand in where they can.")
         links = resolve_links(pairs, infos[0], infos[1], options, dead)
-    optical = {key: np.hstack([run.optical[key] for run in derived]) for key in derived[0].optical}
-    faults = {name: why for run in derived for name, why in run.faults.items()}
+    optical = {
+        key: np.hstack([run.optical[key] for run in extracted]) for key in extracted[0].optical
+    }
+    faults = {name: why for run in extracted for name, why in run.faults.items()}
     table = Assembly(power, optical, faults, list(used), options)
     for link in links:
         table.add(link, sites, infos[1]["bads"])
-    series = table.filled(series)
+    n_paired = len(table.nodes)
+    table.add_head(long, sites, infos[1]["bads"])
+    scalp = [values for (name, kind), values in optical.items() if name in short and kind != "hbt"]
+    confounds = Confounds(
+        np.hstack([run.confounds for run in extracted]),
+        np.reshape(scalp, (-1, len(series.times))),
+        options.confound_lag,
+    )
     with serial_blas():
-        scalp = [
-            values for (name, kind), values in optical.items() if name in short and kind != "hbt"
-        ]
-        series = _adjusted(series, lines, derived, scalp, events, removed, options)
-    lost = {
-        "annotated": float(np.hstack([run.annotated for run in derived]).mean()),
-        "movement": float(np.hstack([run.moved for run in derived]).mean()),
+        cleaned = remove_nuisance(table.filled(series), schedule, task, RESOLUTION, confounds)
+    series = cleaned.series.take(0, n_paired)
+    head = Head(cleaned.series.take(n_paired, None), _midpoints(infos[1], long))
+    lost: DataLost = {
+        "annotated": float(np.hstack([run.annotated for run in extracted]).mean()),
+        "movement": float(np.hstack([run.moved for run in extracted]).mean()),
     }
     logger.info(
         f"Left out {lost['annotated']:.1%} of the data as marked bad, and "
         f"{lost['movement']:.1%} for head movement."
     )
-    settings = {
+    settings: SignalSettings = {
         "bands": used,
         "bands_requested": BANDS if bands is None else used,
-        "members": table.members,
-        "sites": table.sites,
+        "members": _members(series, Modality.NEURAL),
+        "sites": _members(series, Modality.HAEMOGLOBIN),
         "pairing": pairs if isinstance(pairs, str) else "given",
         "align": align,
         "alignment": [report for line in lines for report in line.alignment],
-        "task": repeated_names(removed),
+        "task": cleaned.task,
         "preprocessing": asdict(options),
-        "short_channels": short,
+        "short_channels": list(short),
         "dead_electrodes": dead,
         "data_lost": lost,
     }
-    return NeurovascularSignals(series, table.pairs, np.array(table.rows), events, settings)
+    return NeurovascularSignals(series, np.array(table.rows), schedule.events, settings, head)
 
 
 def _candidates(pairs: Any, links: list[Link], info: mne.Info, options: Preprocessing) -> list[str]:
@@ -139,57 +140,26 @@ def _candidates(pairs: Any, links: list[Link], info: mne.Info, options: Preproce
     return list(dict.fromkeys([*spare, *(e for link in links for e in link.electrodes)]))
 
 
-def _sites(
-    links: list[Link], info: mne.Info, options: Preprocessing
-) -> tuple[dict[str, Site], list[str]]:
-    known = optical_sites(info)
-    short = [
-        name
-        for name, site in known.items()
+def _short_sites(info: mne.Info, options: Preprocessing) -> dict[str, Site]:
+    return {
+        name: site
+        for name, site in optical_sites(info).items()
         if options.regress_short
         and site.distance <= options.short_distance
         and not any(channel in info["bads"] for channel in site.channels)
-    ]
-    wanted = {*short, *(name for link in links for name in link.sites)}
-    return {name: site for name, site in known.items() if name in wanted}, short
+    }
+
+
+def _midpoints(info: mne.Info, sites: dict[str, Site]) -> dict[str, Array]:
+    places = {channel["ch_name"]: channel["loc"][:3] for channel in info["chs"]}
+    points = {name: places[site.channels[0]] for name, site in sites.items()}
+    return points if all(np.isfinite(p).all() and p.any() for p in points.values()) else {}
+
+
+def _members(series: Series, modality: Modality) -> dict[str, list[str]]:
+    return {node.name: list(node.members) for node in series.nodes if node.modality is modality}
 
 
 def _dead(power: dict[str, Array]) -> list[str]:
     counts = {name: np.isfinite(values[0]).sum() for name, values in power.items()}
     return [name for name, count in counts.items() if 2 * count <= max(counts.values())]
-
-
-def _adjusted(
-    series: Series,
-    lines: list[Timeline],
-    runs: list[Run],
-    scalp: list[Array],
-    events: Events,
-    task: Events,
-    options: Preprocessing,
-) -> Series:
-    """Remove the task and the confounds from both signals."""
-    n = len(series.times)
-    named = np.hstack([run.confounds for run in runs])
-    nuisance = replace(series, data=np.vstack([named, np.reshape(scalp, (-1, n))]))
-    design = np.empty((0, n))
-    if not series.epoched:
-        design = task_design(series, task, RESOLUTION)
-    else:
-        baselined = any(line.baselined for line in lines)
-        if len(task.onsets):
-            design = unlocked_design(
-                series, [line.unlocked for line in lines], baselined, RESOLUTION
-            )
-        if baselined:
-            logger.info(
-                "The epochs were baselined, so each is centred; baseline=None has more power."
-            )
-            series, nuisance = subtract_levels(series), subtract_levels(nuisance)
-        wanted = set(task.names)
-        series, nuisance = (subtract_evoked(s, events.names, wanted) for s in (series, nuisance))
-    confounds = np.vstack(
-        [nuisance.data[: len(named)], short_components(nuisance.data[len(named) :], series)]
-    )
-    design = np.vstack([design, confound_design(series, confounds, options.confound_lag)])
-    return regress_out(series, design, RESOLUTION)

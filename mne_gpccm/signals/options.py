@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 
-from .._checks import check_choice, check_integer, check_pair, check_positive
+from ..core.checks import check_choice, check_integer, check_pair, check_positive
 
 Bands = dict[str, tuple[float, float]]
 BANDS: Bands = {
@@ -42,6 +42,8 @@ class Preprocessing:
         Channels up to this long, in m, see the scalp and are not targets.
     regress_short : bool
         Whether to regress the short channels out of both signals.
+    regress_global : bool
+        Whether to regress the rest of the head out of each pair.
     confounds : tuple of str
         Channels of either recording, of any type, to regress out of both signals.
     confound_lag : float
@@ -67,6 +69,7 @@ class Preprocessing:
     min_scalp_coupling: float | None = 0.5
     short_distance: float = 0.0125
     regress_short: bool = True
+    regress_global: bool = True
     confounds: tuple[str, ...] = ()
     confound_lag: float = 12.0
     clean_eeg: bool = False
@@ -98,6 +101,7 @@ PAPER_PREPROCESSING = Preprocessing(
     mask_movement=False,
     min_scalp_coupling=None,
     regress_short=False,
+    regress_global=False,
     clean_eeg=True,
     wavelet_filter=True,
 )

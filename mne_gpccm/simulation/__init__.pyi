@@ -1,7 +1,7 @@
+from .group import simulate_group as simulate_group
 from .haemodynamics import balloon_response as balloon_response
 from .haemodynamics import linear_response as linear_response
 from .neurovascular import Truth as Truth
-from .neurovascular import simulate_group as simulate_group
 from .neurovascular import simulate_neurovascular as simulate_neurovascular
 from .nuisance import EVERY_NUISANCE as EVERY_NUISANCE
 from .nuisance import Nuisance as Nuisance

@@ -5,7 +5,7 @@ from functools import cache
 import mne
 import numpy as np
 
-from .._typing import Array
+from ..core.typing import Array
 
 ELECTRODES = (
     "Fp1 Fp2 AFz F7 F3 Fz F4 F8 FC5 FC1 FC2 FC6 T7 C3 Cz C4 T8 "

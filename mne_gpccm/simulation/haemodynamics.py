@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import signal, stats
 
-from .._checks import check_positive, real_array
-from .._jit import kernel
-from .._typing import Array
+from ..core.checks import check_positive, real_array
+from ..core.typing import Array
+from ..kernels.jit import kernel
 
 # The priors of Friston, Harrison and Penny (2003), NeuroImage 19, 1273.
 DECAY, FEEDBACK, TRANSIT, STIFFNESS, EXTRACTION = 0.65, 0.41, 0.98, 0.32, 0.34

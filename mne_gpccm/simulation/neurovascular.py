@@ -1,15 +1,15 @@
 """A simultaneous EEG and fNIRS recording with a known link at known places."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import mne
 import numpy as np
 
-from .._algebra import standardised
-from .._checks import check_choice, check_integer, check_positive
-from .._typing import Array, Seed
+from ..core.algebra import standardised
+from ..core.checks import check_choice, check_positive
+from ..core.typing import Array, Seed
 from . import cap
 from .haemodynamics import balloon_response, linear_response
 from .nuisance import Nuisance, add_bursts, add_spikes
@@ -139,37 +139,6 @@ def simulate_neurovascular(
         mne.Annotations(onsets, marks.duration, marks.description), emit_warning=False
     )
     return cap.eeg_raw(volts, eeg_rate).set_annotations(marks, emit_warning=False), nirs, truth
-
-
-def simulate_group(
-    n_people: int = 12, *, gain: float = 1.0, rng: Seed = 0, **options: Any
-) -> Iterator[tuple[str, mne.io.RawArray, mne.io.RawArray, Truth]]:
-    """Simulate people one at a time, who differ in gain and in their two bad electrodes.
-
-    Parameters
-    ----------
-    n_people : int
-        How many.
-    gain : float
-        The median; people's gains vary around it by 25%.
-    rng : int | numpy.random.Generator | None
-        The seed.
-    **options
-        For :func:`simulate_neurovascular`.
-
-    Yields
-    ------
-    name : str
-        Such as ``"sub-01"``.
-    eeg, nirs, truth
-        As from :func:`simulate_neurovascular`.
-    """
-    check_integer(n_people, "n_people", 1, 10_000)
-    for k, generator in enumerate(np.random.default_rng(rng).spawn(n_people)):
-        own = gain * generator.lognormal(0, 0.25)
-        eeg, nirs, truth = simulate_neurovascular(gain=own, rng=generator, **options)
-        eeg.info["bads"] = generator.choice(eeg.ch_names, 2, replace=False).tolist()
-        yield f"sub-{k + 1:02}", eeg, nirs, truth
 
 
 def _check_sizes(duration: float, block: float, eeg_rate: float, nirs_rate: float) -> None:

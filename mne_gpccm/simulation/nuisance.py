@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._checks import check_integer, check_positive
-from .._typing import Array
+from ..core.checks import check_integer, check_positive
+from ..core.typing import Array
 
 
 @dataclass(frozen=True, kw_only=True)

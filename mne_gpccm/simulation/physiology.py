@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import fft, ndimage, signal
 
-from .._algebra import standardised
-from .._typing import Array
+from ..core.algebra import standardised
+from ..core.typing import Array
 
 RATE = 10.0  # Hz, of the slow signals
 # Each rhythm's band in Hz, and its amplitude in V.

@@ -6,7 +6,7 @@ from typing import Any
 import mne
 import numpy as np
 
-from .._typing import Array
+from ..core.typing import Array
 
 
 @dataclass(frozen=True, eq=False)

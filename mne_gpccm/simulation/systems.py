@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import signal
 
-from .._checks import check_choice, check_integer, check_pair, check_positive, real_array
-from .._jit import kernel
-from .._limits import check_series
-from .._threads import thread_map
-from .._typing import Array, Seed
+from ..core.checks import check_choice, check_integer, check_pair, check_positive, real_array
+from ..core.limits import check_series
+from ..core.threads import thread_map
+from ..core.typing import Array, Seed
+from ..kernels.jit import kernel
 from .realisations import Simulation
 
 TRANSIENT = 500  # samples that are simulated and dropped

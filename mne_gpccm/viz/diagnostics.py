@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..measures.embedding import Embedding
-from ..measures.simplex import SkillCurves
+from ..measures.textbook.simplex import SkillCurves
 from ..results import Result, get_null, to_dataframe
 from .style import FORWARD, GREY, REVERSE, chosen, finish, pair_title, panels
 

@@ -8,12 +8,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from mne.utils import logger
 
-from .._typing import Array
+from ..core.typing import Array
 from ..results import Result, get_settings, to_dataframe
-from ..signals.channels import check_kinds, good_electrodes, optical_sites
-from ..signals.pairing import site_positions
-from ..signals.positions import CENTRE, RADII, LayoutError, head_positions
-from .style import GREY, MARKS, colour_scale, finish, literal, mark, panels, verdict_legend
+from ..signals.sensors.channels import check_kinds, good_electrodes, optical_sites
+from ..signals.sensors.pairing import site_positions
+from ..signals.sensors.positions import LayoutError, head_positions
+from .layout import draw_outline, flattened
+from .style import MARKS, colour_scale, finish, literal, mark, panels, verdict_legend
 
 Places = dict[str, Array]
 MAX_LABELS = 80
@@ -74,19 +75,10 @@ def _places(settings: dict[str, Any], eeg: mne.Info, nirs: mne.Info) -> tuple[Pl
     if unplaced := (used[0] - set(electrodes)) | (used[1] - set(sites)):
         raise LayoutError(f"Channels {sorted(unplaced)} have no position.")
     targets = {
-        target: _flattened(np.mean([sites[name] for name in names], axis=0))
+        target: flattened(np.mean([sites[name] for name in names], axis=0))
         for target, names in settings["sites"].items()
     }
-    return {name: _flattened(point) for name, point in electrodes.items()}, targets
-
-
-def _flattened(point: Array) -> Array:
-    """Project so that distance from the centre is the angle from the vertex; 1 is 90°."""
-    x, y, z = (point - CENTRE) / RADII
-    azimuth = np.arctan2(y, x)
-    return (
-        np.arctan2(np.hypot(x, y), z) / (np.pi / 2) * np.array([np.cos(azimuth), np.sin(azimuth)])
-    )
+    return {name: flattened(point) for name, point in electrodes.items()}, targets
 
 
 def _heads(table: pd.DataFrame, members: dict, electrodes: Places, targets: Places) -> Figure:
@@ -98,7 +90,7 @@ def _heads(table: pd.DataFrame, members: dict, electrodes: Places, targets: Plac
     for kind, row in zip(kinds, grid):
         for band, axes in zip(bands, row):
             rows = table[(table.kind == kind) & (table.band == band)]
-            _outline(axes, reach)
+            draw_outline(axes, reach)
             axes.plot(*dots.T, ".", color="#333333", markersize=3)
             for verdict, step in (("forward", 1), ("reverse", -1)):
                 ends = [
@@ -116,17 +108,6 @@ def _heads(table: pd.DataFrame, members: dict, electrodes: Places, targets: Plac
             label = {"hbo": "HbO", "hbr": "HbR", "hbt": "HbT"}.get(kind, kind)
             axes.set_title(literal(f"{band}, {label}"), fontsize="medium")
     return figure
-
-
-def _outline(axes: Any, reach: float) -> None:
-    angles = np.linspace(0, 2 * np.pi, 101)
-    circle = np.array([np.cos(angles), np.sin(angles)])
-    ear = circle[:, ::-1][:, np.r_[75:101, 0:26]] * [[0.07], [0.16]] + [[1.04], [0]]
-    nose = np.array([[-0.12, 0, 0.12], [1.045, 1.17, 1.045]])
-    for line in (1.05 * circle, ear, ear * [[-1], [1]], nose):
-        axes.plot(*line, color=GREY, lw=0.8)
-    axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
-    axes.set_axis_off()
 
 
 def _arrows(axes: Any, ends: Array, verdict: str) -> None:

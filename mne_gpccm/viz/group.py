@@ -8,8 +8,8 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from .._checks import check_choice
-from ..stats import VALUES, Regions, per_subject
+from ..core.checks import check_choice
+from ..stats.paired import VALUES, Regions, per_subject
 from .style import COLOURS, GREY, MAX_PANELS, chosen, finish, literal, panels
 
 

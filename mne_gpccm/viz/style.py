@@ -8,13 +8,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from .._checks import check_choice
+from ..core.checks import check_choice
 
 FORWARD, REVERSE, GREY = "#D55E00", "#0072B2", "#777777"
 COLOURS = [REVERSE, FORWARD, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "black"]
 MARKS: dict[str, dict[str, Any]] = {
     "forward": {"marker": "^", "color": FORWARD},
     "reverse": {"marker": "v", "color": REVERSE},
+    "global": {"marker": "P", "color": "#009E73"},
     "undirected": {"marker": "D", "color": "black", "markersize": 4},
     "none": {"marker": "o", "color": GREY, "markerfacecolor": "white"},
     "not tested": {"marker": "s", "color": GREY, "markerfacecolor": "white"},

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .._typing import Array
-from ..results import Result, get_settings, moments_settings, pair_names, to_dataframe
-from ..signals.derived import Signals
+from ..core.typing import Array
+from ..results import Result, get_settings, pair_names, to_dataframe
+from ..results.annotations import moments_settings
+from ..signals.containers import Signals
 from ..signals.generic import any_signals
 from .style import (
     FORWARD,

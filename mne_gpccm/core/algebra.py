@@ -1,0 +1,45 @@
+"""Small pieces of linear algebra that several layers share."""
+
+import numpy as np
+from scipy import linalg
+
+from .typing import Array
+
+
+def standardised(data: Array) -> Array:
+    """Give each row zero mean and unit variance; a constant row becomes zeros."""
+    centred = data - data.mean(axis=-1, keepdims=True)
+    spread = np.sqrt(np.mean(centred**2, axis=-1, keepdims=True))
+    return centred / np.where(spread > 0, spread, 1)
+
+
+def whitened(columns: Array) -> Array:
+    """Decorrelate states of shape (..., dim, n_states).
+
+    The ridge keeps a direction that holds next to nothing from being blown up.
+    """
+    centred = columns - columns.mean(axis=-1, keepdims=True)
+    values, vectors = np.linalg.eigh(centred @ centred.mT / centred.shape[-1])
+    return (vectors / np.sqrt(values + 1e-3)[..., None, :]).mT @ centred
+
+
+def orthonormal(design: Array, tolerance: float = 1e-4) -> Array:
+    """Span the rows of a design, less directions that are weak beside the strongest."""
+    values, vectors = np.linalg.eigh(design @ design.T)
+    keep = values > tolerance * values.max(initial=0)
+    return (vectors[:, keep] / np.sqrt(values[keep])).T @ design
+
+
+def inverse_root(matrix: Array) -> Array:
+    """Invert the lower Cholesky factor of a positive definite matrix."""
+    return linalg.lapack.dtrtri(np.linalg.cholesky(matrix), lower=True)[0]
+
+
+def slow_cosines(n_times: int, lag: float) -> Array:
+    """Return a constant and the cosines that count as drift: 12, or one per 25 lags.
+
+    More would reach into the time scales under test, where their ringing makes a shared
+    source look directed.
+    """
+    orders = np.arange(1 + np.clip(round(n_times / (25 * lag)), 1, 12))
+    return np.cos(np.outer(orders, np.pi * (np.arange(n_times) + 0.5) / n_times))

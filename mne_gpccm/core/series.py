@@ -1,0 +1,118 @@
+"""Named series on one clock: what signal extraction hands to the measures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+
+from .faults import Fault
+from .nodes import Node
+from .typing import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Series on one clock, in unbroken segments that are joined end to end.
+
+    Attributes
+    ----------
+    data : ndarray, shape (n_series, n_times)
+        NaN marks samples that must not be used.
+    nodes : tuple of Node
+        Who each series is.
+    sfreq : float
+        Samples per second.
+    times : ndarray, shape (n_times,)
+        In s. For epochs, the time from each epoch's event.
+    edges : ndarray of int
+        Where each segment starts, then ``n_times``. No state straddles an edge.
+    runs : ndarray of int
+        The same for runs, each of which is normalised as a whole.
+    selected : ndarray of bool, shape (n_times,)
+        The samples to test: those of a condition or of a window.
+    epoched : bool
+        Whether the segments are exchangeable epochs of one length.
+    leverage : float
+        The share of the degrees of freedom that regression has used up.
+    faults : dict
+        By row, why a series holds no data.
+    """
+
+    data: Array
+    nodes: tuple[Node, ...]
+    sfreq: float
+    times: Array
+    edges: Array
+    runs: Array
+    selected: Array
+    epoched: bool = False
+    leverage: float = 0.0
+    faults: dict[int, Fault] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[str]:
+        """A name per series."""
+        return [node.label for node in self.nodes]
+
+    def take(self, start: int, stop: int | None) -> "Series":
+        """Keep the rows from ``start`` up to ``stop``."""
+        rows = range(len(self.nodes))[start:stop]
+        faults = {row - start: fault for row, fault in self.faults.items() if row in rows}
+        return replace(
+            self, data=self.data[start:stop], nodes=self.nodes[start:stop], faults=faults
+        )
+
+    def during(self, start: float, length: float) -> "Series":
+        """Select ``length`` seconds from ``start`` on."""
+        elapsed = (self.times - start) * self.sfreq + 0.5
+        inside = (elapsed >= 0) & (elapsed < round(length * self.sfreq))
+        return replace(self, selected=self.selected & inside)
+
+
+def slices(edges: Array) -> list[slice]:
+    """Turn edges into the slices between them."""
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def edges_of(lengths: list[int]) -> Array:
+    """Return the edges of pieces that are joined end to end."""
+    return np.cumsum([0, *lengths])
+
+
+def stretches(mask: Array, edges: Array | None = None) -> Array:
+    """Find the (start, stop) of each unbroken stretch of True, cut at the edges."""
+    joined = np.r_[False, mask[1:] & mask[:-1], False]
+    if edges is not None:
+        joined[edges] = False
+    starts, lasts = mask & ~joined[:-1], mask & ~joined[1:]
+    return np.c_[np.flatnonzero(starts), np.flatnonzero(lasts) + 1]
+
+
+def covered(spans: Array, n_times: int) -> Array:
+    """Mark the samples inside any (start, stop) span."""
+    starts, stops = np.clip(spans, 0, n_times).astype(int).reshape(-1, 2).T
+    change = np.bincount(starts, minlength=n_times + 1)
+    change -= np.bincount(stops, minlength=n_times + 1)
+    return change.cumsum()[:-1] > 0
+
+
+def by_gaps(data: Array) -> Iterator[tuple[Array, Array]]:
+    """Yield rows that lack the same samples, with a mask of those that they have."""
+    good = np.isfinite(data)
+    groups: dict[bytes, list[int]] = {}
+    for row, pattern in enumerate(np.packbits(good, axis=1)):
+        groups.setdefault(pattern.tobytes(), []).append(row)
+    for rows in groups.values():
+        if good[rows[0]].any():
+            yield np.array(rows), good[rows[0]]
+
+
+def bridged(data: Array) -> Array:
+    """Draw straight lines across gaps, so that a filter cannot smear their content."""
+    good = np.isfinite(data)
+    filled = np.where(good, data, 0.0)
+    for row in np.flatnonzero(good.any(axis=1) & ~good.all(axis=1)):
+        have, lack = np.flatnonzero(good[row]), np.flatnonzero(~good[row])
+        filled[row, lack] = np.interp(lack, have, data[row, have])
+    return filled

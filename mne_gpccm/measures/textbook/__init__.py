@@ -1,0 +1,1 @@
+"""The measures as textbooks define them: values on plain arrays, with no test."""

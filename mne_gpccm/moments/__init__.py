@@ -1,0 +1,1 @@
+"""When a link is on, sample by sample."""

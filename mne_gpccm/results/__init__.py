@@ -1,0 +1,17 @@
+"""Results as mne-connectivity containers, tables and files."""
+
+from .containers import Result, get_nodes, get_null, get_settings, pair_names, wrap
+from .tables import each_result, get_quality, get_response, to_dataframe
+
+__all__ = [
+    "Result",
+    "each_result",
+    "get_nodes",
+    "get_null",
+    "get_quality",
+    "get_response",
+    "get_settings",
+    "pair_names",
+    "to_dataframe",
+    "wrap",
+]

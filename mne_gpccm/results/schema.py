@@ -1,0 +1,91 @@
+"""What a saved result holds. A change here takes a new format and a migration.
+
+Only mne-connectivity's plain containers survive saving, and of their attributes only flat
+ones. So the data are the direction index, every other column is a flat array in ``attrs``
+in the order of the table's rows, and the settings are one JSON string.
+"""
+
+from typing import Any, TypedDict
+
+from ..signals.settings import SignalSettings
+
+FORMAT = 2
+TEST_COLUMNS = (
+    "p_value",
+    "q_value",
+    "p_surrogate",
+    "forward",
+    "reverse",
+    "p_forward",
+    "p_reverse",
+    "dim",
+    "lag",
+    "verdict",
+    "n_states",
+    "n_surrogates",
+    "folded",
+)
+# Only results of EEG and fNIRS have these.
+ESTIMATE_COLUMNS = (
+    "gain",
+    "gain_low",
+    "gain_high",
+    "delay",
+    "delay_low",
+    "delay_high",
+    "explained",
+)
+
+
+class SavedNode(TypedDict):
+    """The fields of a :class:`~mne_gpccm.core.nodes.Node`, less its name and band."""
+
+    modality: str
+    members: list[str]
+    electrodes: list[str]
+    site: str | None
+    chromophore: str | None
+
+
+class RestOfHead(TypedDict):
+    """What was regressed out of the targets beside tasks and confounds."""
+
+    regressed: bool
+    n_sites: int
+    n_components: int
+    note: str
+
+
+class Settings(SignalSettings, total=False):
+    """Every setting of a result, and what was found on the way."""
+
+    format: int
+    version: str
+    nodes: list[SavedNode]  # in the order of the container's names
+    method: str
+    sfreq: float
+    # Tests of direction
+    options: dict[str, Any]
+    label: str
+    reference: str
+    unit: str
+    tested: bool
+    response_prior: bool
+    embedding: str | tuple[int | None, float]
+    null: str
+    n_surrogates: int
+    rng: int
+    epoched: bool
+    duration: float
+    condition: str | None
+    window: tuple[float, float] | None
+    given: str | list[str] | None
+    rest_of_head: RestOfHead
+    not_computed: dict[str, int]
+    response_lags: list[float]
+    # Moments
+    signal: str
+    band: tuple[float, float] | None
+    model: Any
+    rule: str
+    lag: list[float]

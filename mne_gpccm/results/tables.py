@@ -1,0 +1,165 @@
+"""Results as tidy tables."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ..core.typing import Array
+from ..inference.folding import FOLDS
+from ..inference.verdicts import VERDICTS
+from .containers import Result, get_nodes, get_settings, pair_indices
+from .schema import ESTIMATE_COLUMNS, TEST_COLUMNS, Settings
+
+
+class Entry(NamedTuple):
+    """A result, and whose it is."""
+
+    subject: Hashable
+    session: Hashable
+    con: Result
+
+
+def to_dataframe(con: Result | list | tuple | Mapping) -> pd.DataFrame:
+    """Tabulate results, a row per pair, band and window.
+
+    Parameters
+    ----------
+    con : Connectivity | list | dict
+        A result; a list of them; or a dict of either by subject. Sessions are given as
+        ``{subject: {session: result}}`` or ``{(subject, session): result}``. Lists and dicts
+        add the columns ``method``, ``condition`` and ``subject``, and sessions add ``session``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        See :doc:`/results` for the columns. ``q_value`` and ``verdict`` control the
+        false discovery rate within each result.
+    """
+    if not isinstance(con, Mapping | list | tuple):
+        return _table(con, get_settings(con))
+    entries, tables = list(each_result(con)), []
+    if not entries:
+        raise ValueError("There are no results to tabulate.")
+    has_sessions = any(entry.session is not None for entry in entries)
+    for subject, session, one in entries:
+        settings, n_rows = get_settings(one), one.xarray.size
+        labels = {name: settings.get(name) for name in ("method", "condition")}
+        labels["subject"] = [subject] * n_rows
+        if has_sessions:
+            labels["session"] = [session] * n_rows
+        tables.append(_table(one, settings).assign(**labels))
+    return pd.concat(tables, ignore_index=True)
+
+
+def get_response(con: Result) -> pd.DataFrame:
+    """Return the response of each target to its seed, over negative and positive lags.
+
+    Parameters
+    ----------
+    con : SpectralConnectivity | SpectroTemporalConnectivity
+        A result of :func:`neurovascular_connectivity`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per ``seed``, ``target``, ``band`` (and window's ``time``) and ``lag`` in s.
+        ``response`` is the change in haemoglobin, in M, that follows a rise of the seed by one
+        unit for one second; ``low`` and ``high`` bound 95% at each lag. At a negative lag the
+        haemoglobin comes first.
+    """
+    settings = get_settings(con)
+    if "response" not in con.attrs:
+        raise ValueError(
+            "This result holds no responses. They come from neurovascular_connectivity; "
+            "compute a result that was saved in format 1 again."
+        )
+    lags = np.array(settings["response_lags"])
+    table = {name: values.repeat(len(lags)) for name, values in _keys(con, settings).items()}
+    response, error = (np.array(con.attrs[key], float) for key in ("response", "response_error"))
+    margin = special.ndtri(0.975) * error
+    table |= {"lag": np.tile(lags, con.xarray.size), "response": response}
+    table |= {"low": response - margin, "high": response + margin}
+    identity = _identity(con, settings)
+    return pd.DataFrame(table | {name: own.repeat(len(lags)) for name, own in identity.items()})
+
+
+def get_quality(con: Result) -> pd.DataFrame:
+    """Say of every channel of both recordings whether it was used, and why not.
+
+    Parameters
+    ----------
+    con : SpectralConnectivity | SpectroTemporalConnectivity
+        A result of :func:`neurovascular_connectivity`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per ``channel``: whether it was ``used``, the ``reason``, its ``scalp_coupling``
+        index and the share of its ``data_lost``. What was not measured is NaN.
+    """
+    quality = get_settings(con).get("quality")
+    if quality is None:
+        raise ValueError(
+            "This result holds no record of its channels. It comes from "
+            "neurovascular_connectivity; compute a result that was saved in format 1 again."
+        )
+    return pd.DataFrame(quality).astype({"scalp_coupling": float, "data_lost": float})
+
+
+def each_result(results: Any) -> Iterator[Entry]:
+    """Walk through a result, a list, or a dict of either by subject and session."""
+    groups = results.items() if isinstance(results, Mapping) else [(None, results)]
+    for key, group in groups:
+        if isinstance(key, tuple) and (len(key) != 2 or isinstance(group, Mapping)):
+            raise ValueError(
+                f"Cannot tell the subject and the session in the key {key!r}. Use keys such as "
+                '"sub-01" or ("sub-01", "before"), with a list of results for several runs.'
+            )
+        subject, session = key if isinstance(key, tuple) else (key, None)
+        for name, own in group.items() if isinstance(group, Mapping) else [(session, group)]:
+            for con in own if isinstance(own, list | tuple) else [own]:
+                yield Entry(subject, name, con)
+
+
+def _table(con: Result, settings: Settings) -> pd.DataFrame:
+    table, values = _keys(con, settings), con.xarray.values.ravel()
+    if "verdict" not in con.attrs:
+        return pd.DataFrame(table | {"probability": values})
+    table["direction"] = values
+    for name in (*TEST_COLUMNS, *ESTIMATE_COLUMNS):
+        if name in con.attrs:
+            table[name] = np.array(con.attrs[name], float).ravel()
+    table["verdict"] = np.array(VERDICTS, object)[table["verdict"].astype(int)]
+    # The tables of format 1 said "neither" of a row that was not computed.
+    folds = np.nan_to_num(table["folded"], nan=0 if settings["format"] == 1 else len(FOLDS))
+    table["folded"] = np.array([*FOLDS, np.nan], object)[folds.astype(int)]
+    return pd.DataFrame(table | _identity(con, settings))
+
+
+def _keys(con: Result, settings: Settings) -> dict[str, Array]:
+    bands = np.array(list(settings.get("bands", [None])), object)
+    pair, band, time = np.indices((len(con.xarray), len(bands), _n_times(con))).reshape(3, -1)
+    seeds, targets = np.array(list(map(str, con.names)), object)[pair_indices(con)]
+    keys = {"seed": seeds[pair], "target": targets[pair], "band": bands[band]}
+    if "times" in con.xarray.dims:
+        keys["time"] = con.xarray.coords["times"].values[time]
+    return keys
+
+
+def _identity(con: Result, settings: Settings) -> dict[str, Array]:
+    """Return the columns that say who a row's seed and target are."""
+    if "members" not in settings:
+        return {}
+    nodes, rows_a_pair = get_nodes(con, settings), con.xarray.size // len(con.xarray)
+    seeds, targets = pair_indices(con).repeat(rows_a_pair, axis=1)
+    return {
+        name: np.fromiter((getattr(node, name) for node in nodes), object)[side]
+        for name, side in (("site", targets), ("chromophore", targets), ("electrodes", seeds))
+    }
+
+
+def _n_times(con: Result) -> int:
+    return con.xarray.sizes.get("times", 1)

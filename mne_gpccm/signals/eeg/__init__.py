@@ -1,0 +1,1 @@
+"""From the EEG to band power."""

@@ -1,0 +1,1 @@
+"""Artefacts, and what is regressed out of every series."""

@@ -1,0 +1,1 @@
+"""Channels, their positions and their pairing."""

@@ -1,0 +1,1 @@
+"""Clocks, triggers, events and epochs."""

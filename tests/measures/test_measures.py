@@ -1,0 +1,204 @@
+"""Each tested measure against a slow, obvious version."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from helpers import TESTED, arrows, coupled, many, red_noise, table_of
+from scipy import special, stats
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, DotProduct
+from sklearn.linear_model import Ridge
+
+from mne_gpccm.core.algebra import whitened
+from mne_gpccm.core.series import Series
+from mne_gpccm.inference.layout import lay_out
+from mne_gpccm.inference.nulls import with_null
+from mne_gpccm.kernels.coding import OWN_PRECISION, SOURCE_PRECISION, nested_lengths
+from mne_gpccm.measures import AIT, CCM, GPCCM, TE, TEKSG, Measure, TEBinned
+from mne_gpccm.measures.base import Scores, left_out
+from mne_gpccm.measures.gpccm import SIGNAL_TO_NOISE, kernel_basis
+from mne_gpccm.measures.te_ksg import _levels
+
+N, DIM, LAG = 480, 3, 2
+
+
+def frame_for(case):
+    edges = np.arange(0, N + 1, 40 if case == "epochs" else N)
+    every = np.ones(N, bool)
+    series = Series(np.zeros((0, N)), [], 1.0, np.arange(N), edges, edges, every, case == "epochs")
+    good = every.copy()
+    if case == "gaps":
+        good[[100, 101, 300]] = False
+    layout = lay_out(series, good, DIM, LAG, GPCCM())
+    return with_null(
+        layout, "phase" if case == "phase" else "auto", 19 if case == "few" else 999, 0
+    )
+
+
+def slow_gpccm(past, y, frame):
+    vectors, variances = kernel_basis(whitened(frame.future(y)), 64)
+    n = past.shape[1]
+    total, cross = past @ past.T / n + 1e-3 * np.eye(DIM), past @ vectors.T / np.sqrt(n)
+    gains = []
+    for prior in SIGNAL_TO_NOISE[:, None] * variances * n / LAG:
+        left = np.linalg.det(total - cross * (prior / (1 + prior)) @ cross.T)
+        gains.append(np.log(np.linalg.det(total) / left) - DIM * LAG / n * np.log1p(prior).sum())
+    return max(gains) / 2
+
+
+def slow_te(past, y, frame):
+    own = frame.past(y) - frame.past(y).mean(axis=1, keepdims=True)
+    errors = [np.linalg.lstsq(x.T, own[0])[1][0] for x in (own[1:], np.r_[own[1:], past[1:]])]
+    return np.log(errors[0] / errors[1]) / 2
+
+
+def slow_ccm(past, y, frame):
+    states = whitened(frame.future(y)).T  # at a lag of 2, every state is estimated
+    distances = np.linalg.norm(states[:, None] - states, axis=2)
+    distances[np.abs(frame.rows[:, None] - frame.rows) <= DIM * LAG] = np.inf
+    near = distances.argsort(axis=1)[:, : DIM + 1]
+    gaps = np.take_along_axis(distances, near, 1)
+    weights = np.exp(-gaps / gaps[:, :1])
+    truth = whitened(past)
+    estimate = np.sum(truth[:, near] * weights, axis=2) / weights.sum(axis=1)
+    return np.corrcoef(truth.ravel(), estimate.ravel())[0, 1]
+
+
+def slow_binned(past, y, frame):
+    def entropy(*columns):
+        return stats.entropy(np.unique(np.array(columns), axis=1, return_counts=True)[1])
+
+    now, before = np.digitize(frame.past(y)[:2], quartiles(y[frame.rows]))
+    causes = np.digitize(past[1:], quartiles(DATA[0][frame.rows]))
+    known = np.mean([entropy(now, before, x) - entropy(before, x) for x in causes])
+    return entropy(now, before) - entropy(before) - known
+
+
+def slow_ksg(past, y, frame):
+    levels = _levels(np.vstack([frame.past(y)[:2], [2, 1] @ past[1:]])).astype(float)
+    now, own, source = np.abs(levels[:, None] - levels[..., None])
+    own[np.abs(frame.rows[:, None] - frame.rows) <= 2 * LAG] = np.inf
+    spaces = [own, np.maximum(own, now), np.maximum(own, source)]
+    radius = np.sort(np.maximum(*spaces[1:]), axis=1)[:, 3:4]
+    a, b, c = (special.digamma(np.sum(space < radius, axis=1) + 1).mean() for space in spaces)
+    return special.digamma(4) + a - b - c
+
+
+def slow_ait(past, y, frame):
+    own = frame.past(y)
+    n = own.shape[1]
+    rows = np.vstack([np.ones(n), own[1:], (own[1:] ** 2 - 1) / 2])
+    rows = np.vstack([rows, past[1:], (past[1:] ** 2 - 1) / 2, own[0]]).T.copy()
+    precisions = np.repeat([OWN_PRECISION, SOURCE_PRECISION], 5)
+    bits = nested_lengths(rows, precisions, np.array([5, 7, 9]), np.ones(n, bool)).cumsum(axis=1)
+    saved = np.logaddexp2(*bits[0] - bits[1:])
+    return (saved[-1] - saved[149]) / (n - 150)
+
+
+def quartiles(x):
+    return np.sort(x)[np.arange(1, 4) * len(x) // 4]
+
+
+DATA = stats.zscore(coupled(1, N), axis=1)
+SLOW = {GPCCM: slow_gpccm, TE: slow_te, CCM: slow_ccm, TEBinned: slow_binned}
+SLOW |= {TEKSG: slow_ksg, AIT: slow_ait}
+
+
+@pytest.mark.parametrize("case", ["shifts", "few", "gaps", "epochs", "phase"])
+@pytest.mark.parametrize("kind", SLOW)
+def test_scores_equal_a_loop_over_surrogates(kind, case):
+    frame, measure, (x, y) = frame_for(case), kind(), DATA
+    scores = measure.score(measure.cause(x, frame), measure.effect(y, frame), frame)
+    pasts = frame.past(frame.moving(frame.versions(x)))
+    moved = [(past, shift) for past in pasts for shift in frame.shifts]
+    if kind in (CCM, TEKSG):  # these order their lanes by shift first
+        moved = [(past, shift) for shift in frame.shifts for past in pasts]
+    assert len(scores.moved) == len(moved)
+    assert scores.kept[0] == pytest.approx(SLOW[kind](frame.past(x), y, frame), abs=1e-3)
+    for k in (0, 7, len(moved) // 2, -1):
+        slow = SLOW[kind](np.roll(*moved[k], axis=1), y, frame)
+        assert scores.moved[k] == pytest.approx(slow, abs=1e-3)
+
+
+def test_the_leading_vectors_give_the_null_of_an_unlinked_pair():
+    frame, measure, (x, y) = (
+        frame_for("shifts"),
+        GPCCM(),
+        stats.zscore(red_noise(2, (2, N), 0.5), axis=1),
+    )
+    moved = measure.score(measure.cause(x, frame), measure.effect(y, frame), frame).moved
+    slow = [
+        slow_gpccm(np.roll(frame.past(x), shift, axis=1), y, frame) for shift in frame.shifts[::9]
+    ]
+    assert np.abs(moved[::9] - slow).max() < 0.1 * np.std(slow)
+
+
+def test_sparse_evidence_equals_a_dense_scikit_learn_process():
+    frame, (x, y) = frame_for("shifts"), DATA
+    states, target = whitened(frame.future(y)), x[frame.rows] - x[frame.rows].mean()
+    vectors, variances = kernel_basis(states, 200)
+    dense = (RBF(np.sqrt(DIM)) + DotProduct(0) * (1 / DIM))(states.T)
+    dense = dense - dense.mean(axis=0) - dense.mean(axis=1)[:, None] + dense.mean()
+    values, axes = np.linalg.eigh(dense)
+    process = GaussianProcessRegressor(DotProduct(0, "fixed"), alpha=1, optimizer=None)
+    process.fit(axes * np.sqrt(values.clip(0)), target)
+    prior = variances * len(target)
+    explained = np.sum((vectors @ target) ** 2 * prior / (1 + prior))
+    ours = stats.norm.logpdf(target).sum() + (explained - np.log1p(prior).sum()) / 2
+    assert ours == pytest.approx(process.log_marginal_likelihood_value_, abs=0.1)
+    assert abs(ours - stats.norm.logpdf(target).sum()) > 5
+
+
+def test_jackknife_equals_refitting_without_each_block():
+    frame, measure, (x, y) = frame_for("gaps"), TE(), DATA
+    kept = measure.score(measure.cause(x, frame), measure.effect(y, frame), frame).kept
+    own, past = frame.past(y) - frame.past(y).mean(axis=1, keepdims=True), frame.past(x)[1:]
+    for k in (1, 9, 20):
+        rows = np.delete(np.r_[own, past], slice(*frame.blocks[k - 1 : k + 1]), axis=1)
+        errors = [np.linalg.lstsq(rows[1:end].T, rows[0])[1][0] for end in (DIM, None)]
+        assert kept[k] == pytest.approx(np.log(errors[0] / errors[1]) / 2, abs=1e-4)
+
+
+@pytest.mark.parametrize("method", TESTED)
+def test_every_method_finds_a_link_and_none_in_a_shared_source(method):
+    options = {"method": method, "n_surrogates": 99}
+    assert arrows(many(lambda s: coupled(s, 2000, 1.5), 3, **options)) == (1, 0)
+    assert sum(arrows(many(lambda s: coupled(s, delay=0), 20, **options))) <= 0.15
+
+
+def test_a_u_shaped_link_is_found_and_not_reversed_at_zero_lag():
+    def squared(seed, delay):
+        x, noise = red_noise(seed, (2, 2000))
+        return [x, noise + np.roll(x**2, delay)]
+
+    delayed = many(lambda seed: squared(seed, 4), 10)
+    assert set(delayed.verdict) == {"forward"}
+    assert set(delayed.folded) == {"seed"}
+    assert arrows(many(lambda seed: squared(seed, 0), 10))[1] == 0
+
+
+def test_any_regressor_serves_ait():
+    table = table_of(coupled(0, 800, 2), method=AIT(Ridge()), n_surrogates=19)
+    assert table.verdict[0] == "forward"
+    assert table.forward[0] == pytest.approx(
+        table_of(coupled(0, 800, 2), method="ait").forward[0], rel=0.3
+    )
+
+
+def test_a_new_measure_gets_nulls_and_verdicts_for_nothing():
+    @dataclass(frozen=True)
+    class Lagged(Measure):
+        label = reference = "lagged covariance"
+
+        def cause(self, x, frame):
+            return frame.past(frame.versions(x))[:, 1]
+
+        def effect(self, x, frame):
+            return x[frame.rows]
+
+        def score(self, cause, effect, frame):
+            moved = [np.roll(v, s) @ effect for v in frame.moving(cause) for s in frame.shifts]
+            return Scores(left_out(cause[0] * effect, frame.blocks), np.divide(moved, len(effect)))
+
+    assert table_of(coupled(), method=Lagged(), null="iaaft").verdict[0] == "forward"
