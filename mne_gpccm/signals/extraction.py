@@ -30,6 +30,7 @@ class Run(NamedTuple):
     optical: dict[tuple[str, str], Array]  # by (site, chromophore)
     confounds: Array
     faults: dict[str, Fault]  # by site
+    couplings: dict[str, float]  # by site
     annotated: Array  # by time
     moved: Array  # by time, the share of channels masked for movement
 
@@ -53,7 +54,7 @@ def extract_run(
         bands,
         n_jobs,
     )
-    keys, optical, faults = _optical(line.nirs, sites, options, n_jobs)
+    keys, optical, faults, couplings = _optical(line.nirs, sites, options, n_jobs)
     annotated = _annotated(eeg, options.power_window / 2)
     annotated |= _annotated(line.nirs, 0.5 / options.sfreq)
     # A window beside a dropout holds some of it.
@@ -71,6 +72,7 @@ def extract_run(
         dict(zip(keys, optical)),
         np.where(annotated, np.nan, np.reshape(confounds, (-1, len(line.times)))),
         faults,
+        couplings,
         annotated,
         moved,
     )
@@ -93,7 +95,7 @@ def _without_movement(
 
 def _optical(
     source: Source, sites: dict[str, Site], options: Preprocessing, n_jobs: int | None
-) -> tuple[list[tuple[str, str]], Array, dict[str, Fault]]:
+) -> tuple[list[tuple[str, str]], Array, dict[str, Fault], dict[str, float]]:
     sfreq, n_samples = source.info["sfreq"], len(source.bad)
     couplings: dict[str, tuple[float, bool]] = {}
 
@@ -107,7 +109,7 @@ def _optical(
             if site.kinds[0] not in ("hbo", "hbr") and len(density) > 1:
                 parts = [density[[0, -1], span] for span in source.spans]
                 couplings[name] = scalp_coupling(parts, sfreq)
-            for kind, values in chromophores(density, site).items():
+            for kind, values in chromophores(density, site, options.ppf).items():
                 if kind != "hbt" or kind in options.chromophores:
                     found[name, kind] = values
         values = np.array(list(found.values()))
@@ -126,7 +128,7 @@ def _optical(
     optical = np.vstack([values for _, values in done])
     faults = _poorly_coupled(couplings, options.min_scalp_coupling)
     optical[[name in faults for name, _ in keys]] = np.nan
-    return keys, optical, faults
+    return keys, optical, faults, {name: index for name, (index, _) in couplings.items()}
 
 
 def _chunks(names: list[str], size: int) -> list[list[str]]:

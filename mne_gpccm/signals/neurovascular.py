@@ -23,6 +23,7 @@ from .nuisance.task import task_events
 from .options import BANDS, Preprocessing, resolve_bands
 from .sensors.channels import Site, check_kinds, good_electrodes, optical_sites
 from .sensors.pairing import Link, Region, long_sites, resolve_links
+from .sensors.quality import channel_quality
 from .settings import DataLost, SignalSettings
 from .timing.runs import joined, paired_runs, passband, pooled_info, timelines
 
@@ -89,6 +90,7 @@ def neurovascular_signals(
         key: np.hstack([run.optical[key] for run in extracted]) for key in extracted[0].optical
     }
     faults = {name: why for run in extracted for name, why in run.faults.items()}
+    couplings = {name: index for run in extracted for name, index in run.couplings.items()}
     table = Assembly(power, optical, faults, list(used), options)
     for link in links:
         table.add(link, sites, infos[1]["bads"])
@@ -125,6 +127,9 @@ def neurovascular_signals(
         "short_channels": list(short),
         "dead_electrodes": dead,
         "data_lost": lost,
+        "quality": channel_quality(
+            infos[0], infos[1], series.nodes, power, optical, faults, couplings, short, options
+        ),
     }
     return NeurovascularSignals(series, np.array(table.rows), schedule.events, settings, head)
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 
+import numpy as np
+
 from ..core.checks import check_choice, check_integer, check_pair, check_positive
 
 Bands = dict[str, tuple[float, float]]
@@ -33,6 +35,10 @@ class Preprocessing:
         lower may be None. The cardiac band is ``(0.8, 2.0)``, and needs ``sfreq=10``.
     chromophores : tuple of str
         Targets, of ``"hbo"``, ``"hbr"`` and their total, ``"hbt"``.
+    ppf : float | tuple of float
+        The partial pathlength factor, or one per wavelength from the shortest up, as in
+        :func:`mne.preprocessing.nirs.beer_lambert_law`. It turns intensities and optical
+        densities into haemoglobin in M, and so sets the size of a gain.
     mask_movement : bool
         Whether to find and leave out head movements, and re-level baseline steps.
     min_scalp_coupling : float | None
@@ -65,6 +71,7 @@ class Preprocessing:
     log_power: bool = True
     nirs_band: tuple[float | None, float] = (None, 0.6)
     chromophores: tuple[str, ...] = ("hbo", "hbr")
+    ppf: float | tuple[float, ...] = 6.0
     mask_movement: bool = True
     min_scalp_coupling: float | None = 0.5
     short_distance: float = 0.0125
@@ -82,6 +89,10 @@ class Preprocessing:
             value = getattr(self, name)
             names = (value,) if isinstance(value, str) else tuple(dict.fromkeys(value))
             object.__setattr__(self, name, names)
+        if np.ndim(self.ppf):
+            object.__setattr__(self, "ppf", tuple(np.ravel(self.ppf).tolist()))
+        for factor in self.ppf if isinstance(self.ppf, tuple) else [self.ppf]:
+            check_positive(factor, "ppf")
         check_integer(len(self.chromophores), "The number of chromophores", 1)
         for chromophore in self.chromophores:
             check_choice(chromophore, "chromophore", ("hbo", "hbr", "hbt"))

@@ -1,5 +1,6 @@
 """What a result records about how its series were made. It is saved as JSON."""
 
+from enum import StrEnum
 from typing import Any, TypedDict
 
 from .options import Bands
@@ -13,12 +14,28 @@ class DataLost(TypedDict):
     movement: float
 
 
+class Reason(StrEnum):
+    """Why a channel was used, or was not."""
+
+    SEED = "part of a seed"
+    TARGET = "part of a target"
+    CONFOUND = "regressed out as a confound"
+    SHORT_REGRESSED = "regressed out as a short channel"
+    BAD = "marked bad"
+    PARTNER_BAD = "another channel of its site is marked bad"
+    NO_SIGNAL = "little or no signal"
+    POOR_COUPLING = "poor scalp coupling"
+    SHORT = "short channel"
+    UNPAIRED = "in no pair"
+    OTHER_KIND = "neither neural nor optical"
+
+
 class ChannelQuality(TypedDict):
     """A row of :func:`~mne_gpccm.get_quality`."""
 
     channel: str
     used: bool
-    reason: str
+    reason: str  # the value of a Reason
     scalp_coupling: float | None
     data_lost: float | None
 

@@ -1,40 +1,37 @@
 """Read a Raw or Epochs as one row of samples per channel, a little at a time."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import mne
 import numpy as np
 
-from ..core.series import edges_of, slices
+from ..core.series import covered, edges_of, slices
 from ..core.typing import Array
-from .sensors.bad_spans import bad_samples
-
-Reader = Callable[[list[str], int, int], Array]
+from .sensors.bad_spans import raw_bad_spans
+from .sensors.projectors import Reader, projected
 
 
 class Source(NamedTuple):
     """A recording as one row of samples per channel."""
 
     info: mne.Info
-    read: Reader  # (channels, start, stop); NaN inside BAD spans
-    bad: Array  # by sample
+    read: Reader  # (channels, start, stop); projected, and NaN inside BAD spans
+    bad: Array  # by sample, the spans that hold for every channel
     spans: list[slice]  # the samples of each segment
     times: list[Array]  # the common clock's ticks in each, in s from sample 0
 
 
 def raw_source(raw: mne.io.BaseRaw, spans: list[slice], times: list[Array]) -> Source:
     """Read a Raw on demand, loaded or not."""
-    bad = bad_samples(raw)
+    bad = raw_bad_spans(raw)
     index = {name: k for k, name in enumerate(raw.ch_names)}
 
     def read(channels: list[str], start: int, stop: int) -> Array:
         data = raw.get_data([index[name] for name in channels], start, stop)
-        if bad[start:stop].any():
-            data = np.where(bad[start:stop], np.nan, data)
-        return data
+        return bad.blanked(data, channels, start)
 
-    return Source(raw.info, read, bad, spans, times)
+    shared = covered(bad.shared, raw.n_times)
+    return Source(raw.info, projected(read, raw.info), shared, spans, times)
 
 
 def epochs_source(epochs: mne.BaseEpochs, rows: Array, ticks: Array) -> Source:
@@ -49,4 +46,5 @@ def epochs_source(epochs: mne.BaseEpochs, rows: Array, ticks: Array) -> Source:
 
     edges = edges_of([n] * len(rows))
     times = [start / epochs.info["sfreq"] + ticks - epochs.tmin for start in edges[:-1]]
-    return Source(epochs.info, read, np.zeros(edges[-1], bool), slices(edges), times)
+    shared = np.zeros(edges[-1], bool)
+    return Source(epochs.info, projected(read, epochs.info), shared, slices(edges), times)

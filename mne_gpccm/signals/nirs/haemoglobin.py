@@ -16,17 +16,19 @@ def optical_density(data: Array, site: Site) -> Array:
     """Convert intensities, of which those not above zero are NaN; pass others on."""
     if not site.kinds[0].endswith("amplitude"):
         return data
-    return -np.log(np.where(data > 0, data, np.nan))
+    lit = data > 0
+    mean = np.sum(data, axis=1, where=lit) / np.maximum(lit.sum(axis=1), 1)
+    return -np.log(np.where(lit, data, np.nan) / mean[:, None])
 
 
-def chromophores(data: Array, site: Site) -> dict[str, Array]:
+def chromophores(data: Array, site: Site, ppf: float | tuple[float, ...]) -> dict[str, Array]:
     """Convert a site's optical densities, shape (n_channels, ...), or name its rows."""
     if site.kinds[0] in ("hbo", "hbr"):
         found = dict(zip(site.kinds, data))
     elif len(data) < 2:
         found = dict.fromkeys(("hbo", "hbr"), np.full(data.shape[1:], np.nan))
     else:
-        matrix = _beer_lambert(tuple(map(_wavelength, site.channels)))
+        matrix = _beer_lambert(tuple(map(_wavelength, site.channels)), ppf)
         scale = NOMINAL_DISTANCE / np.nan_to_num(site.distance, nan=NOMINAL_DISTANCE)
         found = dict(zip(("hbo", "hbr"), np.tensordot(scale * matrix, data, 1)))
     if len(found) == 2:
@@ -68,7 +70,7 @@ def _wavelength(channel: str) -> float:
 
 
 @cache
-def _beer_lambert(wavelengths: tuple[float, ...]) -> Array:
+def _beer_lambert(wavelengths: tuple[float, ...], ppf: float | tuple[float, ...]) -> Array:
     """Read MNE's linear map off unit inputs: it then serves data with gaps too."""
     order = np.argsort(wavelengths)
     names = [f"S1_D1 {wavelengths[k]:.0f}" for k in order]
@@ -77,4 +79,4 @@ def _beer_lambert(wavelengths: tuple[float, ...]) -> Array:
         channel["loc"][:10] = [0] * 6 + [NOMINAL_DISTANCE, 0, 0, round(wavelengths[k])]
     with mne.use_log_level("error"):
         raw = mne.io.RawArray(np.eye(len(order))[order], info)
-        return mne.preprocessing.nirs.beer_lambert_law(raw).get_data(["hbo", "hbr"])
+        return mne.preprocessing.nirs.beer_lambert_law(raw, ppf).get_data(["hbo", "hbr"])
