@@ -1,5 +1,6 @@
 """Many recordings, serially and on a cluster."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -7,10 +8,11 @@ import joblib
 import mne
 import pandas as pd
 import pytest
-from helpers import ALPHA
+from helpers import ALPHA, alpha_table
 
 import mne_gpccm as gp
 from mne_gpccm.study import run_study
+from mne_gpccm.study.digest import recording_digest
 
 
 @pytest.fixture
@@ -62,6 +64,77 @@ def test_a_bad_recording_costs_no_other_and_names_stay_in_the_folder(recordings,
     assert [path.parent for path in study.files.values()] == [tmp_path / "out"]
     assert study.failures["lost"].startswith("FileNotFoundError")
     assert "swapped" in study.failures["swapped"]
+
+
+def test_conditions_share_their_signals_and_sessions_are_kept(tmp_path, monkeypatch, capsys):
+    raws = gp.simulation.simulate_neurovascular(duration=480, active="task", block=60)[:2]
+    calls = []
+
+    @functools.wraps(gp.neurovascular_signals)
+    def counted(*args, **settings):
+        calls.append(args)
+        return gp.neurovascular_signals(*args, **settings)
+
+    def run(**settings):
+        options = {"read": lambda *raws: raws, "n_jobs": 1, "bands": ALPHA} | settings
+        return run_study({"sub-01": {"before": raws}}, tmp_path, **options)
+
+    monkeypatch.setattr("mne_gpccm.study.worker.neurovascular_signals", counted)
+    study = run(conditions=["task", "rest"], verbose=True)
+    assert (len(calls), "1/1" in capsys.readouterr().err) == (1, True)
+    direct = [
+        gp.neurovascular_connectivity(*raws, bands=ALPHA, condition=c) for c in ("task", "rest")
+    ]
+    pd.testing.assert_frame_equal(
+        gp.to_dataframe(study.results), gp.to_dataframe({("sub-01", "before"): direct})
+    )
+    assert run(condition="rest").reused == [("sub-01", "before")]
+    assert not capsys.readouterr().err
+    with pytest.warns(RuntimeWarning, match="in the condition 'sleep'"):
+        run(conditions=["rest", "sleep"])
+    with pytest.raises(TypeError, match="conditions="):
+        run(condition=["task", "rest"])
+
+
+def test_lists_of_files_are_pooled_as_runs(recordings, tmp_path):
+    runs = list(zip(recordings["sub-01"], recordings["sub-02"]))
+    study = run_study({"both": runs}, tmp_path / "out", n_jobs=1, bands=ALPHA)
+    raws = [list(map(mne.io.read_raw, side)) for side in runs]
+    pd.testing.assert_frame_equal(gp.to_dataframe(study.results["both"]), alpha_table(*raws))
+
+
+def test_projectors_and_the_channels_of_a_bad_span_change_the_digest(head):
+    raws = [head[0].copy() for _ in range(4)]
+    raws[0].set_eeg_reference(projection=True)
+    for raw, name in zip(raws[1:], ("C3", "C4")):
+        raw.annotations.append(10, 5, "BAD_pop", ch_names=[[name]])
+    assert len(set(map(recording_digest, raws))) == 4
+
+
+def test_a_damaged_result_is_computed_again(recordings, tmp_path):
+    first = run_study(recordings, tmp_path / "out", n_jobs=1, bands=ALPHA)
+    whole = first.files["sub-01"].read_bytes()
+    first.files["sub-01"].write_bytes(whole[: len(whole) // 2])
+    first.files["sub-02"].write_bytes(b"")
+    again = run_study(recordings, tmp_path / "out", n_jobs=1, bands=ALPHA)
+    assert again.reused == ["sub-03"]
+    pd.testing.assert_frame_equal(gp.to_dataframe(again.results), gp.to_dataframe(first.results))
+
+
+def test_a_failed_write_is_that_recordings_failure_alone(recordings, tmp_path):
+    resource = pytest.importorskip("resource")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    run_study({"warm": recordings["sub-01"]}, tmp_path / "warm", n_jobs=1, bands=ALPHA)
+
+    def read(eeg, nirs):  # no file may outgrow 4 kB while the second is analysed
+        limit = 4096 if eeg == recordings["sub-02"][0] else usual[0]
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, usual[1]))
+        return gp.io.read_recordings(eeg, nirs)
+
+    with pytest.warns(RuntimeWarning, match=r"sub-02: OSError.*could not be saved as .*\.nc"):
+        study = run_study(recordings, tmp_path / "out", read=read, n_jobs=1, bands=ALPHA)
+    assert list(study.results) == ["sub-01", "sub-03"]
+    assert set((tmp_path / "out").iterdir()) == set(study.files.values())
 
 
 def test_dask_gives_the_serial_results_though_a_worker_stops(recordings, tmp_path):

@@ -1,0 +1,149 @@
+"""Hand recordings to workers, and gather what they saved."""
+
+import inspect
+import logging
+from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import joblib
+import mne
+from mne.utils import logger, warn
+from tqdm.auto import tqdm
+
+from ..connectivity import neurovascular_connectivity
+from ..core.checks import check_integer
+from ..io.recordings import File, read_recordings
+from ..measures.table import get_measure
+from ..results import Result
+from ..results.containers import read_result
+from .worker import Analysis, Outcome, Reader, describe, run_recording
+
+
+class Study(NamedTuple):
+    """What became of each recording, by subject or by (subject, session)."""
+
+    results: dict[Hashable, Result | list[Result]]
+    """Ready for :func:`~mne_gpccm.to_dataframe` and :mod:`mne_gpccm.stats`."""
+    files: dict[Hashable, Path | list[Path]]
+    """Where each is saved."""
+    reused: list[Hashable]
+    """Those that an earlier run had finished."""
+    failures: dict[Hashable, str]
+    """The error of each that has no result."""
+
+
+@mne.verbose
+def run_study(
+    recordings: Mapping[Any, Any],
+    folder: File,
+    *,
+    conditions: Sequence[str | None] | None = None,
+    read: Reader | None = None,
+    n_jobs: int | None = -1,
+    verbose: bool | str | int | None = None,
+    **settings: Any,
+) -> Study:
+    """Run :func:`~mne_gpccm.neurovascular_connectivity` on each recording, through joblib.
+
+    Each worker opens its own files and saves its result at once. A file's name holds a
+    digest of the data as read, the settings and the package's version. So a rerun computes
+    only what has changed or cannot be read, and overwrites no sound result. For Dask, call
+    this inside ``joblib.parallel_config(backend="dask")``; the workers must see the same paths.
+
+    Parameters
+    ----------
+    recordings : dict
+        ``{"sub-01": (eeg_path, nirs_path)}``, or what :func:`~mne_gpccm.io.find_bids` returns.
+        Two lists of paths are runs, which are pooled. Sessions are kept apart: give them as
+        ``{("sub-01", "before"): ...}`` or ``{"sub-01": {"before": ...}}``.
+    folder : path-like
+        For the results; it is made if need be.
+    conditions : list of str | None
+        Test each of these conditions, on signals that are derived once. Each recording then
+        has a list of results and of files, in this order. None in the list is all the data.
+    read : callable | None
+        Takes the items of an entry and returns the EEG and the fNIRS: the place to set a
+        montage, mark bad channels or cut epochs. By default
+        :func:`~mne_gpccm.io.read_recordings`.
+    n_jobs : int | None
+        Recordings at a time, one core each; -1 or None takes every worker.
+    verbose : bool | str | int | None
+        MNE's log level. The progress bar shows at ``"info"``, which is MNE's default.
+    **settings
+        For :func:`~mne_gpccm.neurovascular_connectivity`.
+
+    Returns
+    -------
+    Study
+        Results and failures; one bad recording costs none of the others.
+    """
+    inspect.signature(neurovascular_connectivity).bind(None, None, **settings)
+    get_measure(settings.get("method", "gpccm"))
+    check_integer(settings.get("rng", 0), "rng, which makes a rerun give the same,", 0)
+    entries = _by_session(recordings)
+    tested = _conditions(conditions, settings.pop("condition", None))
+    analysis = Analysis(read or read_recordings, tested, settings, Path(folder).absolute())
+    analysis.folder.mkdir(parents=True, exist_ok=True)
+    outcomes, study = _run_all(entries, analysis, n_jobs), Study({}, {}, [], {})
+    for name in entries:
+        _gather(study, outcomes[name], as_lists=conditions is not None)
+    if study.failures:
+        name, why = next(iter(study.failures.items()))
+        warn(f"{len(study.failures)} recordings failed; see the study's failures. {name}: {why}")
+    return study
+
+
+def _by_session(recordings: Mapping[Any, Any]) -> dict[Hashable, Any]:
+    if not isinstance(recordings, Mapping):
+        raise TypeError(
+            'recordings must be a dict such as {"sub-01": (eeg_path, nirs_path)}, got '
+            f"{type(recordings).__name__}."
+        )
+    entries: dict[Hashable, Any] = {}
+    for name, entry in recordings.items():
+        if isinstance(entry, Mapping):
+            entries |= {(name, session): own for session, own in entry.items()}
+        else:
+            entries[name] = entry
+    return entries
+
+
+def _conditions(conditions: Sequence[str | None] | None, condition: object) -> list[str | None]:
+    if condition is not None and (conditions is not None or not isinstance(condition, str)):
+        raise TypeError('Pass either one condition="task", or conditions=["task", "rest"].')
+    if conditions is None:
+        return [condition]
+    listed: list[str | None] = [conditions] if isinstance(conditions, str) else list(conditions)
+    if not listed or len(set(listed)) < len(listed):
+        raise ValueError(f"conditions must name one or more conditions, once each, got {listed}.")
+    return listed
+
+
+def _run_all(
+    entries: dict[Hashable, Any], analysis: Analysis, n_jobs: int | None
+) -> dict[Hashable, Outcome]:
+    quiet = not logger.isEnabledFor(logging.INFO)
+    # Workers that are threads share MNE's log level, and would restore it out of turn.
+    with mne.use_log_level("error"):
+        done = joblib.Parallel(n_jobs or -1, batch_size=1, return_as="generator_unordered")(
+            joblib.delayed(run_recording)(name, entry, analysis) for name, entry in entries.items()
+        )
+        shown = tqdm(done, "Recordings", len(entries), unit="recording", disable=quiet)
+        return {outcome.name: outcome for outcome in shown}
+
+
+def _gather(study: Study, outcome: Outcome, as_lists: bool) -> None:
+    name, files, reused, failure = outcome
+    if failure is not None:
+        study.failures[name] = failure
+        return
+    try:
+        results = [read_result(file) for file in files]
+    except Exception as error:
+        study.failures[name] = f"Cannot read back {', '.join(map(str, files))}. {describe(error)}"
+        return
+    study.results[name] = results if as_lists else results[0]
+    study.files[name] = list(files) if as_lists else files[0]
+    if reused:
+        study.reused.append(name)
