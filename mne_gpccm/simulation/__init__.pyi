@@ -1,3 +1,5 @@
+from .group import Cohort as Cohort
+from .group import Covariate as Covariate
 from .group import simulate_group as simulate_group
 from .haemodynamics import balloon_response as balloon_response
 from .haemodynamics import linear_response as linear_response

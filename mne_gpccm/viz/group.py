@@ -1,41 +1,71 @@
-"""Results across people."""
+"""People as points, and the comparison of bands."""
 
-from typing import Any
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..core.checks import check_choice
-from ..stats.paired import VALUES, Regions, per_subject
-from .style import COLOURS, GREY, MAX_PANELS, chosen, finish, literal, panels
+from ..inference.verdicts import ALPHA
+from ..stats.matching import Regions
+from ..stats.participants import Participants
+from ..stats.people import averaged, check_value
+from ..stats.response import with_groups
+from ..stats.rows import Results, gather
+from .group_style import (
+    SIGNIFICANT,
+    Look,
+    Panel,
+    add_key,
+    check_columns,
+    facets,
+    scale_and_label,
+    series_colours,
+    series_labels,
+)
+from .style import GREY, MARKS, chosen, finish, literal
+
+SYMBOLS = ("*", "d", "X", "h", "p")
 
 
 def plot_group(
-    results: Any,
+    results: Results,
+    participants: Participants | None = None,
+    by: str | None = None,
     *,
-    value: str = "direction",
+    value: str | None = None,
     regions: Regions = None,
     target: str | None = None,
+    band: str | None = None,
     significant_only: bool = False,
     tests: pd.DataFrame | None = None,
     show: bool = True,
 ) -> Figure:
-    """Draw people's values by band and condition, a panel per target or region.
+    """Draw people's values by band, a panel per target or region.
+
+    Each group, session and condition has a box, and lines join the points of one person.
 
     Parameters
     ----------
     results, regions, significant_only
         As in :func:`~mne_gpccm.stats.per_subject`.
-    value : "direction" | "forward" | "reverse"
-        What to draw.
-    target : str | None
-        Draw this target alone.
+    participants, by
+        As in :func:`~mne_gpccm.stats.group_response`.
+    value : "gain" | "delay" | "explained" | "direction" | "forward" | "reverse" | None
+        What to draw. By default it is what ``tests`` tested; without them, the gain if there
+        are groups and otherwise the direction index.
+    target, band : str | None
+        Draw these alone.
     tests : pandas.DataFrame | None
-        From :func:`~mne_gpccm.stats.group_direction`, whose findings get a star over
-        their box, or from :func:`~mne_gpccm.stats.contrast_conditions`, over their band.
+        From :func:`~mne_gpccm.stats.group_direction` or
+        :func:`~mne_gpccm.stats.group_response`, whose findings are marked over their box; or
+        from :func:`~mne_gpccm.stats.contrast_conditions` or
+        :func:`~mne_gpccm.stats.linear_model`, over their band.
     show : bool
         Whether to show the figure.
 
@@ -44,44 +74,38 @@ def plot_group(
     matplotlib.figure.Figure
         The figure.
     """
-    check_choice(value, "value", VALUES)
-    table = per_subject(results, regions=regions, significant_only=significant_only)
-    table = chosen(table, target=target).fillna({"condition": "", "band": ""})
+    rows = gather(results, regions)
+    value = _value(value, tests, by)
+    check_value(rows.table, value)
+    table = with_groups(averaged(rows, value, significant_only=significant_only), participants, by)
+    table = chosen(table, target=target, band=band)
     if "time" in table:
         raise ValueError(
             "These results have windows. Keep one time's rows of their table, without that column."
         )
-    bands, conditions = list(table.band.unique()), list(table.condition.unique())
-    figure, parts = _facets(
-        table, [key for key in ("method", "seed", "target") if key in table], (3.2, 2.3)
-    )
-    offsets = dict(zip(conditions, np.linspace(-0.4, 0.4, 2 * len(conditions) + 1)[1::2]))
-    colours = dict(zip(conditions, np.resize(COLOURS, len(conditions))))
-    for axes, names, rows in parts:
-        for (band, condition), own in rows.dropna(subset=value).groupby(["band", "condition"]):
-            x, line = bands.index(band) + offsets[condition], {"color": colours[condition]}
-            look = {f"{part}props": line for part in ("box", "whisker", "cap", "median")}
-            axes.boxplot(
-                own[value], positions=[x], widths=0.65 / len(conditions), showfliers=False, **look
-            )
-            axes.plot(x + np.linspace(-0.06, 0.06, len(own)), own[value], ".", markersize=3, **line)
+    scale, label = scale_and_label(value, rows.log_power)
+    table = table.assign(series=series_labels(table), y=scale * table[value])
+    # A group's boxes stand together, so that no person's line crosses another group.
+    ordered = table if by is None else table.iloc[pd.factorize(table.group)[0].argsort(stable=True)]
+    colours, bands = series_colours(ordered.series.unique().tolist()), table.band.unique().tolist()
+    offsets = dict(zip(colours, np.linspace(-0.4, 0.4, 2 * len(colours) + 1)[1::2]))
+    table["x"] = table.band.map(bands.index) + table.series.map(offsets)
+    width = np.clip(0.8 + 0.3 * len(bands) * len(colours), 2.2, 3.2)
+    # Methods differ in scale.
+    sharey = table.method.nunique() == 1
+    figure, parts = facets(table, ("method", "seed", "target"), (width, 2.3), sharey=sharey)
+    key: dict[str, Artist] = {name: Patch(color=own) for name, own in colours.items() if name}
+    key["a person"] = Line2D([], [], ls="", marker=".", color=GREY)
+    key["median and quartiles"] = Patch(fill=False, color=GREY)
+    for panel in parts:
+        key |= _draw_people(panel.axes, panel.rows.dropna(subset="y"), colours)
         if tests is not None:
-            found = tests[
-                (tests.p_corrected < 0.05) & (tests[list(names)] == pd.Series(names)).all(axis=1)
-            ]
-            for row in found.to_dict("records"):
-                x = bands.index(row["band"]) + offsets.get(row.get("condition"), 0)
-                axes.plot(x, 0.96, "k*", transform=axes.get_xaxis_transform(), label="significant")
-        axes.axhline(0, color=GREY, lw=0.5)
-        axes.set_xticks(range(len(bands)), map(literal, bands))
-        axes.set_ymargin(0.12)
-    figure.supylabel(
-        "Direction index" if value == "direction" else f"Strength, {value}", fontsize="medium"
-    )
-    if any(conditions):
-        handles = [Patch(color=colour) for colour in colours.values()]
-        labels = [literal(name) for name in conditions]
-        figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False)
+            key |= _draw_findings(panel, tests)
+        panel.axes.axhline(0, color=GREY, lw=0.5)
+        panel.axes.set_xticks(range(len(bands)), map(literal, bands))
+        panel.axes.set(xlim=(-0.5, len(bands) - 0.5), ymargin=0.15)
+    figure.supylabel(label.replace(" (", "\n("), fontsize="medium", ma="center")
+    add_key(figure, key)
     return finish(figure, show)
 
 
@@ -104,46 +128,90 @@ def plot_band_comparison(
     matplotlib.figure.Figure
         The figure.
     """
+    check_columns(table, ["band", "other", "p_corrected"], "compare_bands")
     table = chosen(table, target=target)
     bands = pd.Index(pd.concat([table.band, table.other]).unique())
-    keys = [key for key in ("method", "condition", "seed", "target", "time") if key in table]
-    figure, parts = _facets(table, keys, (2.5, 2.5))
+    keys = ("method", "session", "condition", "seed", "target", "time")
+    figure, parts = facets(table, keys, (2.5, 2.5), sharey=True)
+    star: Look = {
+        "marker": "*",
+        "color": "white",
+        "markeredgecolor": "black",
+        "markersize": 9,
+        "ls": "",
+    }
     for axes, _, rows in parts:
         x, y = bands.get_indexer(rows.band), bands.get_indexer(rows.other)
         values = np.full((len(bands), len(bands)), np.nan)
         values[y, x] = values[x, y] = rows.p_corrected
         image = axes.imshow(values, cmap="cividis", norm=LogNorm(1e-3, 1))
-        axes.plot(
-            np.r_[x, y][np.tile(rows.significant, 2)],
-            np.r_[y, x][np.tile(rows.significant, 2)],
-            "w*",
-        )
+        found = np.tile(rows.significant, 2)
+        (mark,) = axes.plot(np.r_[x, y][found], np.r_[y, x][found], markeredgewidth=0.4, **star)
         axes.set_xticks(range(len(bands)), map(literal, bands), rotation=90)
         axes.set_yticks(range(len(bands)), map(literal, bands))
-    figure.colorbar(image, ax=[axes for axes, *_ in parts], label="Corrected p-value", shrink=0.8)
+    figure.colorbar(image, ax=[part.axes for part in parts], label="Corrected p-value", shrink=0.8)
+    add_key(figure, {SIGNIFICANT: mark})
     return finish(figure, show)
 
 
-def _facets(table: pd.DataFrame, keys: list[str], size: tuple[float, float]) -> tuple[Figure, list]:
-    """Give each combination of the keys a titled panel."""
-    groups = list(table.groupby(keys, sort=False))
-    if not 0 < len(groups) <= MAX_PANELS:
-        raise ValueError(
-            f"Cannot draw {len(groups)} panels: 1 to {MAX_PANELS} fit. Give regions or a target."
+def _value(value: str | None, tests: pd.DataFrame | None, by: str | None) -> str:
+    if tests is None:
+        return value or ("direction" if by is None else "gain")
+    check_columns(tests, ["target", "band", "p_corrected"], "a test of mne_gpccm.stats")
+    if "value" in tests:
+        return value or next(iter(tests.value), "gain")
+    return value or ("gain" if "gain" in tests else "direction")
+
+
+def _draw_people(axes: Axes, rows: pd.DataFrame, colours: dict[str, str]) -> dict[str, Artist]:
+    """Draw the boxes and points, and return the key's entry for the lines, if there are any."""
+    width = 0.65 / len(colours)
+    person = pd.factorize(rows.subject)[0]
+    # Multiples of the golden ratio spread any subset of people evenly.
+    rows = rows.assign(spread=rows.x + 0.6 * width * ((0.618 * person + 0.5) % 1 - 0.5))
+    for (x, series), own in rows.groupby(["x", "series"]):
+        line: Look = {"color": colours[series]}
+        look: Look = {f"{part}props": line for part in ("box", "median")}
+        axes.boxplot(
+            own.y,
+            positions=[x],
+            widths=width,
+            whis=(25, 75),
+            showfliers=False,
+            showcaps=False,
+            **look,
         )
-    columns = len(groups) if len(groups) < 4 else 2 if len(groups) == 4 else 4
-    # Methods differ in scale.
-    figure, grid = panels(
-        -(-len(groups) // columns), columns, size, sharey=table.method.nunique() == 1
-    )
-    for axes in grid.flat[len(groups) :]:
-        axes.remove()
-    parts = []
-    for axes, (values, rows) in zip(grid.flat, groups):
-        names = dict(zip(keys, values))
-        shown = [
-            str(name) for key, name in names.items() if key == "target" or table[key].nunique() > 1
-        ]
-        axes.set_title(literal(", ".join(shown)), fontsize="medium")
-        parts.append((axes, names, rows))
-    return figure, parts
+        axes.plot(own.spread, own.y, ".", markersize=4, label="people", **line)
+    key: dict[str, Artist] = {}
+    for _, own in rows.sort_values("x").groupby(["subject", "band"], sort=False):
+        if len(own) > 1:
+            (key["the same person"],) = axes.plot(
+                own.spread, own.y, color=GREY, lw=0.4, alpha=0.6, zorder=1, label="same person"
+            )
+    return key
+
+
+def _draw_findings(panel: Panel, tests: pd.DataFrame) -> dict[str, Artist]:
+    """Mark each finding over the boxes that it concerns, and return the key's entries."""
+    found = tests[tests.p_corrected < ALPHA].assign(what=SIGNIFICANT)
+    if "term" in tests:
+        found["what"] = [f"{term}: {SIGNIFICANT}" for term in found.term]
+    looks: dict[str, Look] = {
+        what: {"marker": symbol, "color": "black", "label": "significant"}
+        for what, symbol in zip(found.what.unique(), cycle(SYMBOLS))
+    }
+    if "verdict" in tests:
+        found = pd.concat([found, tests[tests.verdict == "global"].assign(what="global")])
+        looks["global"] = MARKS["global"] | {"label": "global"}
+    names = ("method", "group", "session", "condition", "seed", "target", "band")
+    keys = [name for name in names if name in tests and name in panel.rows]
+    boxes = panel.rows[[*keys, "x"]].drop_duplicates().astype(dict.fromkeys(keys, str))
+    found = found[[*keys, "what"]].astype(object).fillna("").astype(str).drop_duplicates()
+    placed = found.merge(boxes).groupby([*keys, "what"], sort=False).x.mean().reset_index()
+    key: dict[str, Artist] = {}
+    for x, own in placed.groupby("x"):
+        for k, what in enumerate(own.what):
+            (key[what],) = panel.axes.plot(
+                x, 0.95 - 0.06 * k, ls="", transform=panel.axes.get_xaxis_transform(), **looks[what]
+            )
+    return key

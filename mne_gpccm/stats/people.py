@@ -1,0 +1,96 @@
+"""One value for each person and test."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..core.checks import check_choice, check_integer
+from ..core.typing import Array
+from ..inference.verdicts import ALPHA
+from .matching import Regions
+from .pooling import check_distinct
+from .rows import ESTIMATES, INDICES, Results, Rows, gather
+
+MIN_PEOPLE = 6  # with fewer, no sign test can reach 0.05
+VALUES = (*INDICES, *ESTIMATES)
+AVERAGED = (*VALUES, "unadjusted", "share_global", "n_states", "dim")
+
+
+def per_subject(
+    results: Results, *, regions: Regions = None, significant_only: bool = False
+) -> pd.DataFrame:
+    """Average each person's rows, over runs and over the channels of a region.
+
+    People's electrodes may differ, since rows are matched by target and band. Periodic pairs,
+    whose verdict is ``not tested``, are left out. Results whose bands or settings differ in
+    a way that changes their figures are refused; a table does not show its settings.
+
+    Parameters
+    ----------
+    results : dict | list | pandas.DataFrame
+        A dict by subject, or a list with an entry per person, of results or of lists of them.
+        Sessions are given as ``{subject: {session: result}}`` or
+        ``{(subject, session): result}``. The table that :func:`~mne_gpccm.to_dataframe` makes
+        of these also serves.
+    regions : dict | None
+        ``{"left": ["S1_D1", "S2_D1"]}`` makes the targets ``left hbo`` and ``left hbr``.
+    significant_only : bool
+        Keep only rows whose ``p_surrogate`` is at most 0.05, as Ghouse et al. do.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per subject, method, session, condition, target and band; per seed too where a
+        person has several for one target, and per time for windows. It has the means of
+        ``direction``, ``forward``, ``reverse``, ``gain``, ``delay``, ``explained``,
+        ``unadjusted``, ``n_states`` and ``dim``, where the results have them, and
+        ``share_global``, the share of the computed rows whose verdict is ``global``.
+    """
+    rows = gather(results, regions)
+    table = averaged(rows, significant_only=significant_only).drop(columns="tested")
+    return table.assign(**{key: table[key].mask(table[key] == "") for key in rows.keys})
+
+
+def gather_people(results: Results, regions: Regions, least: int = MIN_PEOPLE) -> Rows:
+    """Gather the rows of enough people, of whom none counts twice."""
+    rows = gather(results, regions)
+    check_integer(rows.table.subject.nunique(), "The number of subjects", least)
+    check_distinct(rows.table)
+    return rows
+
+
+def averaged(rows: Rows, *extra: str, significant_only: bool = False) -> pd.DataFrame:
+    """Return a row per person and test, with the usual columns and any ``extra``."""
+    table = rows.table
+    if "verdict" in table:
+        judged = ~table.verdict.isin(["not tested", "not computed"])
+        table = table.assign(share_global=(table.verdict == "global").astype(float).where(judged))
+    if significant_only:
+        check_choice("p_surrogate", "column", table.columns)
+        table = table[table.p_surrogate <= ALPHA]
+    means = {name: "mean" for name in (*AVERAGED, *extra) if name in table}
+    groups = table.groupby(["subject", *rows.keys], sort=False, observed=True)
+    return groups.agg(means | {"tested": "all"}).reset_index()
+
+
+def check_value(table: pd.DataFrame, value: str) -> None:
+    """Refuse a value that the results lack, or that only some of them have."""
+    if value in ESTIMATES and value not in table:
+        raise ValueError(
+            f"These results have no {value}. It comes from neurovascular_connectivity; "
+            "compute results that were saved in format 1 again."
+        )
+    check_choice(value, "value", table.select_dtypes(float).columns)
+
+
+def spread(
+    table: pd.DataFrame, keys: Sequence[str], values: Sequence[Hashable]
+) -> tuple[pd.DataFrame, Array]:
+    """Return the tests in order of appearance, and an array by value, test and person."""
+    test = table.groupby(list(keys), sort=False).ngroup().to_numpy()
+    person, subjects = pd.factorize(table.subject)
+    tests = table[list(keys)].drop_duplicates(ignore_index=True)
+    wide = np.full((len(values), len(tests), len(subjects)), np.nan)
+    wide[:, test, person] = table[list(values)].to_numpy(float).T
+    return tests, wide
