@@ -1,23 +1,23 @@
 """Verdicts on a head, or in a matrix."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import mne
-import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from mne.utils import logger
 
+from ..core.checks import check_choice, check_positive
 from ..core.typing import Array
-from ..results import Result, get_settings, to_dataframe
-from ..signals.sensors.channels import check_kinds, good_electrodes, optical_sites
-from ..signals.sensors.pairing import site_positions
-from ..signals.sensors.positions import LayoutError, head_positions
-from .layout import draw_outline, flattened
-from .style import MARKS, colour_scale, finish, literal, mark, panels, verdict_legend
-
-Places = dict[str, Array]
-MAX_LABELS = 80
+from ..results import Result, get_nodes, get_settings, to_dataframe
+from ..results.schema import Settings
+from ..signals.sensors.positions import LayoutError
+from .heads import ELECTRODE, Places, draw_heads, find_places, lay_out_heads
+from .matrix import draw_matrices, lay_out_matrices
+from .style import MICRO, figure_of, finish, seed_unit
+from .verdicts import COLOURED, FONT, Drawing, add_colour_bar, colour_scale, shape_key
 
 
 def plot_directionality(
@@ -25,13 +25,22 @@ def plot_directionality(
     eeg_info: mne.Info | None = None,
     nirs_info: mne.Info | None = None,
     *,
+    bands: str | Sequence[str] | None = None,
+    chromophores: str | Sequence[str] | None = None,
+    labels: bool | Sequence[str] = False,
+    vmax: float | None = None,
+    axes: Axes | Sequence[Axes] | Array | None = None,
+    colorbar: bool = True,
+    legend: bool = True,
     show: bool = True,
 ) -> Figure:
-    """Draw a head per band and chromophore, with an arrow for each directed verdict.
+    """Draw a mark for each test at its fNIRS site, on a head for each band and chromophore.
 
-    Dots are electrodes, and each larger mark is an fNIRS channel in the shape of its
-    verdict. An arrow points from the driver to the driven. Without positions, and for
-    :func:`~mne_gpccm.directed_connectivity`, the result is drawn as a matrix.
+    A mark's shape is its verdict: ▲ where the EEG drives the fNIRS, and ▼ for the reverse. Its
+    colour is the signed gain, or the direction index in a result that has no gain. Only
+    findings are coloured. Where a site has several seeds, each finding lies on a line to its
+    seed. Without positions, and for :func:`~mne_gpccm.directed_connectivity`, the result is
+    drawn as a matrix.
 
     Parameters
     ----------
@@ -39,121 +48,98 @@ def plot_directionality(
         A result without windows.
     eeg_info, nirs_info : mne.Info | None
         Of the recordings. The first serves for both if it holds both kinds.
+    bands, chromophores : str | list of str | None
+        Draw these, such as ``"alpha"`` and ``"hbo"``. By default, a head is drawn only if
+        something was found on it.
+    labels : bool | list of str
+        True names the sites that have a finding; a list names those sites and electrodes.
+    vmax : float | None
+        The end of the colour bar, in its unit, so that several figures can share a scale.
+    axes : Axes | list of Axes | None
+        Draw into these, one for each head: all bands of one chromophore, then the next.
+        If there are axes for the empty heads too, they are drawn.
+    colorbar, legend : bool
+        Whether to add the colour bar, and the key to the shapes.
     show : bool
         Whether to show the figure.
 
     Returns
     -------
     matplotlib.figure.Figure
-        The figure.
+        The figure, which is 3.4 inches wide for one head and at most 7 for several.
     """
     settings, table = get_settings(con), to_dataframe(con)
     if "time" in table:
         raise ValueError("This result runs over time. Draw it with plot_windows or plot_moments.")
-    figure = None
-    if eeg_info is not None and "members" in settings:
-        try:
-            places = _places(settings, eeg_info, eeg_info if nirs_info is None else nirs_info)
-        except LayoutError as error:
-            logger.info(f"Drawing a matrix. {error}")
-        else:
-            figure = _heads(table, settings["members"], *places)
-    figure = figure or _matrices(table)
-    verdict_legend(figure, "members" in settings)
-    return finish(figure, show)
-
-
-def _places(settings: dict[str, Any], eeg: mne.Info, nirs: mne.Info) -> tuple[Places, Places]:
-    if not isinstance(eeg, mne.Info) or not isinstance(nirs, mne.Info):
-        raise TypeError("Pass the recordings' info, as in (con, eeg.info, nirs.info).")
-    check_kinds(eeg, nirs)
-    used = [{n for group in settings[key].values() for n in group} for key in ("members", "sites")]
-    if absent := (used[0] - set(eeg.ch_names)) | (used[1] - set(optical_sites(nirs))):
-        raise ValueError(f"The info lacks {sorted(absent)}. Pass that of the result's recordings.")
-    electrodes = head_positions(eeg, sorted({*used[0], *good_electrodes(eeg)}), "EEG")
-    sites = site_positions(nirs, used[1])
-    if unplaced := (used[0] - set(electrodes)) | (used[1] - set(sites)):
-        raise LayoutError(f"Channels {sorted(unplaced)} have no position.")
-    targets = {
-        target: flattened(np.mean([sites[name] for name in names], axis=0))
-        for target, names in settings["sites"].items()
-    }
-    return {name: flattened(point) for name, point in electrodes.items()}, targets
-
-
-def _heads(table: pd.DataFrame, members: dict, electrodes: Places, targets: Places) -> Figure:
-    table = table.assign(kind=table.target.str[-3:].str.lower())
-    kinds, bands = table.kind.unique(), table.band.unique()
-    figure, grid = panels(len(kinds), len(bands), (2.5, 2.6) if len(bands) > 2 else (3.8, 3.6))
-    dots = np.array(list(electrodes.values()))
-    reach = max(1.2, 0.08 + np.abs([*dots, *targets.values()]).max())
-    for kind, row in zip(kinds, grid):
-        for band, axes in zip(bands, row):
-            rows = table[(table.kind == kind) & (table.band == band)]
-            draw_outline(axes, reach)
-            axes.plot(*dots.T, ".", color="#333333", markersize=3)
-            for verdict, step in (("forward", 1), ("reverse", -1)):
-                ends = [
-                    (electrodes[name], targets[target])[::step]
-                    for seed, target in rows[rows.verdict == verdict][["seed", "target"]].to_numpy()
-                    for name in members[seed]
-                ]
-                _arrows(axes, np.reshape(ends, (-1, 2, 2)), verdict)
-            # A channel with several seeds shows its strongest verdict.
-            rows = rows.iloc[rows.verdict.map(list(MARKS).index).argsort()].drop_duplicates(
-                "target"
-            )
-            x, y = np.array([targets[name] for name in rows.target]).T
-            mark(axes, x, y, rows.verdict)
-            label = {"hbo": "HbO", "hbr": "HbR", "hbt": "HbT"}.get(kind, kind)
-            axes.set_title(literal(f"{band}, {label}"), fontsize="medium")
-    return figure
-
-
-def _arrows(axes: Any, ends: Array, verdict: str) -> None:
-    if len(ends):
-        steps = ends[:, 1] - ends[:, 0]
-        # Stop short of the marks at both ends, which would hide the head.
-        gaps = steps * np.minimum(0.05 / (np.linalg.norm(steps, axis=1)[:, None] + 1e-9), 0.15)
-        axes.quiver(
-            *(ends[:, 0] + gaps).T,
-            *(steps - 2 * gaps).T,
-            color=MARKS[verdict]["color"],
-            angles="xy",
-            scale_units="xy",
-            scale=1,
-            width=0.007,
-            headwidth=4.5,
-            label=verdict,
-        )
-
-
-def _matrices(table: pd.DataFrame) -> Figure:
-    banded = table.band.notna().all()
-    if banded and table.groupby("target").seed.nunique().max() == 1:
-        parts = {"": table.assign(y=table.seed + " → " + table.target, x=table.band)}
+    if vmax is not None:
+        check_positive(vmax, "vmax")
+    choices = {"band": bands, "chromophore": chromophores}
+    for column, names in choices.items():
+        table = _chosen(table, column, names)
+    table, label = _with_value(table, settings)
+    places = _places(con, settings, eeg_info, nirs_info)
+    if places is None:
+        drawing = lay_out_matrices(table, axes)
     else:
-        table = table.assign(y=table.seed, x=table.target)
-        parts = dict(list(table.groupby("band", sort=False))) if banded else {"": table}
-    first = next(iter(parts.values()))
-    ys, xs = (pd.Index(first[column].unique()) for column in "yx")
-    size = np.clip(0.2 * len(xs) + 3.5, 4, 14), np.clip(0.18 * len(ys) + 0.8, 2, 14)
-    figure, grid = panels(len(parts), 1, size)
-    for axes, (title, rows) in zip(grid[:, 0], parts.items()):
-        y, x = ys.get_indexer(rows.y), xs.get_indexer(rows.x)
-        values = np.full((len(ys), len(xs)), np.nan)
-        values[y, x] = rows.direction
-        image = axes.imshow(values, aspect="auto", **colour_scale(table.direction))
-        shown = (rows.verdict != "none").to_numpy()
-        mark(axes, x[shown], y[shown], rows.verdict[shown], markeredgecolor="black", markersize=7)
-        for axis, names in ((axes.xaxis, xs), (axes.yaxis, ys)):
-            every = len(names) // MAX_LABELS + 1
-            axis.set_ticks(
-                range(0, len(names), every), map(literal, names[::every]), fontsize="small"
-            )
-        axes.tick_params("x", labelrotation=90 if len(xs) > 6 else 0)
-        axes.set_title(literal(title))
-        if rows.x.equals(rows.target):
-            axes.set(xlabel="Target", ylabel="Seed")
-    figure.colorbar(image, ax=grid, label="Direction index")
-    return figure
+        free = [column for column, names in choices.items() if names is None]
+        drawing = lay_out_heads(table.fillna({"chromophore": ""}), free, axes)
+    is_alone = len(figure_of(drawing.axes[0]).axes) == len(drawing.axes)
+    if not table.verdict.isin(COLOURED).any():
+        drawing = drawing._replace(note=f"Nothing was found in {table.p_value.count()} tests.")
+    colours = colour_scale(drawing.rows.value, drawing.rows.verdict, vmax)
+    if colorbar:
+        add_colour_bar(drawing.axes, colours, label)
+    verdicts = drawing.rows.verdict
+    if places is None:
+        draw_matrices(drawing, colours)
+        key = shape_key(verdicts[verdicts != "none"], settings)
+    else:
+        draw_heads(drawing, places, colours, labels)
+        key = [*shape_key(verdicts, settings), Line2D([], [], label="electrode", **ELECTRODE)]
+    if legend:
+        _add_key(drawing, key, is_alone)
+    return finish(figure_of(drawing.axes[0]), show)
+
+
+def _chosen(table: pd.DataFrame, column: str, names: str | Sequence[str] | None) -> pd.DataFrame:
+    """Keep the rows that have these names, in their order."""
+    if names is None:
+        return table
+    listed = [names] if isinstance(names, str) else list(dict.fromkeys(names))
+    known = table[column].dropna().unique().tolist() if column in table else []
+    if not listed:
+        raise ValueError(f"The list of {column}s is empty. Name at least one, or pass None.")
+    for name in listed:
+        check_choice(name, column, known)
+    return pd.concat([table[table[column] == name] for name in listed])
+
+
+def _with_value(table: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, str]:
+    if "gain" in table and table.gain.notna().any():
+        return table.assign(value=MICRO * table.gain), f"Gain (µM per {seed_unit(settings)})"
+    return table.assign(value=table.direction), "Direction index"
+
+
+def _places(
+    con: Result, settings: Settings, eeg: mne.Info | None, nirs: mne.Info | None
+) -> Places | None:
+    if eeg is None or "members" not in settings:
+        return None
+    try:
+        return find_places(get_nodes(con, settings), eeg, eeg if nirs is None else nirs)
+    except LayoutError as error:
+        logger.info(f"Drawing a matrix. {error}")
+        return None
+
+
+def _add_key(drawing: Drawing, key: list[Line2D], is_alone: bool) -> None:
+    """Put the key under the figure, or by the first panel if the figure holds more."""
+    first, figure = drawing.axes[0], figure_of(drawing.axes[0])
+    look = {"handles": key, "frameon": False, "fontsize": FONT - 1, "handletextpad": 0.1}
+    look |= {"columnspacing": 0.8, "title": drawing.note, "title_fontsize": FONT - 1}
+    if is_alone:
+        figure.legend(loc="outside lower center", ncols=max(int(figure.get_figwidth()), 1), **look)
+    elif first.axison:  # a matrix, which has its labels below
+        first.legend(loc="lower center", bbox_to_anchor=(0.5, 1.05), ncols=2, **look)
+    else:
+        first.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, **look | {"title": ""})

@@ -1,8 +1,7 @@
 """Sensors on a flat head."""
 
-from typing import Any
-
 import numpy as np
+from matplotlib.axes import Axes
 
 from ..core.typing import Array
 from ..signals.sensors.positions import CENTRE, RADII
@@ -18,7 +17,7 @@ def flattened(point: Array) -> Array:
     )
 
 
-def draw_outline(axes: Any, reach: float) -> None:
+def draw_outline(axes: Axes, reach: float) -> None:
     """Draw a head seen from above, nose up."""
     angles = np.linspace(0, 2 * np.pi, 101)
     circle = np.array([np.cos(angles), np.sin(angles)])

@@ -1,14 +1,20 @@
 """Signals, windows and moments over time."""
 
-from typing import Any
+from collections.abc import Sequence
 
+import mne
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from ..core.typing import Array
 from ..results import Result, get_settings, pair_names, to_dataframe
 from ..results.annotations import moments_settings
+from ..results.containers import pair_indices
+from ..results.schema import Settings
 from ..signals.containers import Signals
 from ..signals.generic import any_signals
 from .style import (
@@ -17,14 +23,13 @@ from .style import (
     MAX_PANELS,
     REVERSE,
     chosen,
-    colour_scale,
     finish,
     literal,
     mark,
     pair_title,
     panels,
-    verdict_legend,
 )
+from .verdicts import colour_scale, opacity, verdict_key
 
 
 def plot_signals(
@@ -108,19 +113,27 @@ def plot_windows(
     else:
         figure, grid = panels(1, 1, (9, min(0.2 * len(titles) + 1, 9)))
         axes = grid[0, 0]
-        mesh = axes.pcolormesh(times, range(len(titles)), values, **colour_scale(table.direction))
+        colours = colour_scale(table.direction, table.verdict)
+        axes.pcolormesh(times, range(len(titles)), values, alpha=opacity(verdicts), **colours)
         rows, columns = np.nonzero(verdicts != "none")
         mark(axes, times[columns], rows, verdicts[rows, columns], markeredgecolor="black")
         every = len(titles) // (2 * MAX_PANELS) + 1
         axes.set_yticks(range(0, len(titles), every), titles[::every], fontsize="small")
         axes.invert_yaxis()
-        figure.colorbar(mesh, label="Direction index")
+        figure.colorbar(ScalarMappable(**colours), ax=axes, label="Direction index")
     axes.set_xlabel("Centre of the window (s)")
-    verdict_legend(figure, "members" in settings)
+    key = verdict_key(table.verdict, settings)
+    figure.legend(handles=key, loc="outside lower center", ncols=4, frameon=False)
     return finish(figure, show)
 
 
-def plot_moments(con: Result, data: Any = None, *, pair: int = 0, show: bool = True) -> Figure:
+def plot_moments(
+    con: Result,
+    data: mne.io.BaseRaw | Signals | ArrayLike | None = None,
+    *,
+    pair: int = 0,
+    show: bool = True,
+) -> Figure:
     """Draw when a seed drives its target, under the two signals.
 
     Parameters
@@ -144,7 +157,7 @@ def plot_moments(con: Result, data: Any = None, *, pair: int = 0, show: bool = T
     figure, grid = panels(1 + (data is not None), 1, (8, 1.9), sharex=True)
     top, bottom = grid[0, 0], grid[-1, 0]
     if data is not None:
-        values = _pair_of(data, names, settings)
+        values = _pair_of(data, _recorded_names(con, settings, pair), settings)
         if settings["signal"] == "phase" and settings["band"] is None:
             top.plot(times, np.angle(np.exp(1j * (values[0] - values[1]))), ",", color="black")
             top.set_ylabel("Phase difference (rad)")
@@ -159,14 +172,23 @@ def plot_moments(con: Result, data: Any = None, *, pair: int = 0, show: bool = T
     return finish(figure, show)
 
 
-def _pair_of(data: Any, names: tuple[str, str], settings: dict[str, Any]) -> Array:
+def _recorded_names(con: Result, settings: Settings, pair: int) -> tuple[str, str]:
+    """Name a pair as its data do, whatever ``rename_nodes`` has done since."""
+    names = settings.get("names", con.names)
+    seed, target = pair_indices(con)[:, pair]
+    return names[seed], names[target]
+
+
+def _pair_of(
+    data: mne.io.BaseRaw | Signals | ArrayLike, names: tuple[str, str], settings: Settings
+) -> Array:
     if not isinstance(data, Signals):
         given = None if hasattr(data, "info") else settings["names"]
         data = any_signals(data, ([names[0]], [names[1]]), 1.0, given, None)
     return data.series.data[data.named_rows(([names[0]], [names[1]]))[0]]
 
 
-def _traces(axes: Any, times: Array, values: Array, names: Any) -> None:
+def _traces(axes: Axes, times: Array, values: Array, names: Sequence[str]) -> None:
     lines = []
     for row, colour, level in zip(np.ma.masked_invalid(values), (FORWARD, REVERSE), (2.5, -2.5)):
         lines += axes.plot(times, (row - row.mean()) / row.std() + level, color=colour, lw=0.7)

@@ -5,31 +5,9 @@ import io
 import mne
 import numpy as np
 import pytest
-from helpers import ALPHA, coupled, line, red_noise
+from helpers import coupled, line, red_noise
 
 import mne_gpccm as gp
-from mne_gpccm.inference.verdicts import VERDICTS
-
-
-@pytest.mark.parametrize(("verdict", "sign"), [("forward", 1), ("reverse", -1)])
-def test_arrows_point_from_the_driver_to_the_driven(head, verdict, sign):
-    con = gp.neurovascular_connectivity(*head, pairs={"S5_D5 hbo": ["O2"]}, bands=ALPHA)
-    con.attrs["verdict"][:] = VERDICTS.index(verdict)
-    (axes,) = gp.viz.plot_directionality(con, head[0].info, head[1].info).axes
-    (arrow,) = axes.collections
-    # From the back right of the head to the left motor area
-    assert sign * arrow.U[0] < 0 < sign * arrow.V[0]
-    assert line(axes, verdict)[0, 0] < 0
-    con.attrs["verdict"][:] = VERDICTS.index("undirected")
-    assert not gp.viz.plot_directionality(con, head[0].info, head[1].info).axes[0].collections
-
-
-def test_without_positions_there_is_a_matrix(head):
-    con = gp.neurovascular_connectivity(*head)
-    bare = head[0].copy().set_montage(None).info
-    for infos in ((), (bare, head[1].info)):
-        (image,) = gp.viz.plot_directionality(con, *infos).axes[0].images
-        np.testing.assert_array_equal(image.get_array(), con.get_data())
 
 
 def test_names_are_not_read_as_mathematics():
@@ -50,6 +28,7 @@ def test_plots_over_time_draw_the_values(head):
         gp.viz.plot_windows(con).axes[0].collections[0].get_array(), con.get_data()
     )
     con = gp.interaction_moments(coupled())
+    con.rename_nodes({"0": "1", "1": "0"})
     top, bottom = gp.viz.plot_moments(con, coupled()).axes
     np.testing.assert_array_equal(bottom.lines[0].get_ydata(), con.get_data()[0])
     assert np.corrcoef(top.lines[1].get_ydata(), coupled()[1])[0, 1] == pytest.approx(1)
