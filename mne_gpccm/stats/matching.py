@@ -31,7 +31,7 @@ def orient_pairs(table: pd.DataFrame) -> pd.DataFrame:
         turned[signed] = -turned[signed]
     for column in ("site", "chromophore"):
         turned[column] = turned.target.map(identity[column])
-    both = pd.concat([table, turned], ignore_index=True)
+    both = pd.concat([table, turned]).sort_index(kind="stable", ignore_index=True)
     return both[(both.band != "") | pd.MultiIndex.from_frame(both[["seed", "target"]]).isin(wanted)]
 
 

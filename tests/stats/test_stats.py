@@ -1,9 +1,11 @@
 """Group statistics, against SciPy and MNE."""
 
+from functools import partial
+
 import mne
 import numpy as np
 import pytest
-from group_tables import REGIONS, study
+from group_tables import REGIONS, study, varied
 from helpers import coupled
 from scipy import stats
 
@@ -66,3 +68,53 @@ def test_results_serve_by_subject_or_as_a_list():
         ]
     with pytest.raises(ValueError, match="by subject"):
         gp.stats.group_direction(results[0])
+
+
+def test_agreement_that_the_rest_of_the_head_explains_is_global():
+    before = study(1).assign(direction=lambda t: t.direction - 0.3 * (t.target == "S3_D3 hbo"))
+    tests = gp.stats.group_direction(study().assign(unadjusted=20 * before.direction))
+    found = tests.query("verdict != 'none'")
+    assert list(found.verdict) == ["forward"] + ["global"] * 6
+    assert set(found.target[1:]) == {"S3_D3 hbo"}
+
+
+def test_the_gain_is_compared_by_default():
+    table = study().assign(gain=1e-7 * study(1, effect=0).direction)
+    for compare in (
+        partial(gp.stats.contrast_conditions, first="task", second="rest"),
+        gp.stats.compare_bands,
+    ):
+        assert not compare(table).significant.any()
+        assert compare(table, value="direction").significant.any()
+    gains = table.gain.to_numpy().reshape(12, 2, 9)
+    ours = gp.stats.contrast_conditions(table, "task", "rest")
+    np.testing.assert_allclose(ours.t, stats.ttest_rel(gains[:, 0], gains[:, 1]).statistic)
+
+
+def test_an_index_must_differ_by_more_than_length_explains():
+    table = study(effect=0, people=30).assign(direction=lambda t: 0.5 + t.direction, dim=5.0)
+    longer = table.condition == "task"
+
+    def compare(ratio, factor, **columns):
+        changed = table.assign(
+            n_states=np.where(longer, 1000 * ratio, 1000),
+            direction=np.where(longer, factor, 1) * table.direction,
+            **columns,
+        )
+        return gp.stats.contrast_conditions(changed, "task", "rest").significant
+
+    assert not compare(1.3, 1.15).any()
+    assert compare(1.0, 1.15).any()
+    assert compare(1.3, 2).all()
+    with pytest.raises(ValueError, match="'task' has 3 times the data"):
+        compare(3, 1.5)
+    with pytest.raises(ValueError, match="different dimensions"):
+        compare(1, 1, dim=np.where(longer, 5.0, 3.0))
+
+
+def test_gains_per_unit_of_plain_power_are_not_compared_between_bands(con):
+    recipe = gp.get_settings(con)["preprocessing"] | {"log_power": False}
+    results = [varied(con, k, preprocessing=recipe) for k in range(6)]
+    assert set(gp.stats.compare_bands(results).value) == {"direction"}
+    with pytest.raises(ValueError, match="plain power"):
+        gp.stats.compare_bands(results, value="gain")
