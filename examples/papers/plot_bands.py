@@ -39,7 +39,7 @@ for name, eeg, nirs, truth in gp.simulation.simulate_group(
 # %%
 # Fig. 7. The published statistic differs from zero in the unlinked bands too.
 gp.viz.plot_group(whole, tests=gp.stats.group_direction(whole), show=False)
-gp.viz.plot_band_comparison(gp.stats.compare_bands(whole), show=False)
+gp.viz.plot_band_comparison(gp.stats.compare_bands(whole, value="direction"), show=False)
 
 # %%
 # Fig. 8.

@@ -75,7 +75,7 @@ def averaged(rows: Rows, *extra: str, significant_only: bool = False) -> pd.Data
 
 
 def check_value(table: pd.DataFrame, value: str) -> None:
-    """Refuse a value that the results lack, or that only some of them have."""
+    """Refuse a value that the results lack."""
     if value in ESTIMATES and value not in table:
         raise ValueError(
             f"These results have no {value}. It comes from neurovascular_connectivity; "

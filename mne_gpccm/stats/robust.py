@@ -91,7 +91,7 @@ def effects(design: Array, values: Array, columns: Iterable[int]) -> Iterator[Ef
 
 def noise_levels(fits: Sequence[Effect]) -> Array:
     """Estimate each person's relative variance from all the tests of one term."""
-    seen = sum((fit.scores / fit.error) ** 2 for fit in fits)
+    seen = sum(fit.scores**2 / np.sum(fit.weights**2) / np.sum(fit.residuals**2) for fit in fits)
     expected = sum(np.sum(fit.weights**2, axis=1) / np.sum(fit.weights**2) for fit in fits)
     return seen / np.maximum(expected, ROUNDING)
 

@@ -7,8 +7,8 @@ from matplotlib.patches import Patch
 
 from ..stats.response import group_response
 from ..stats.rows import Results
-from .group_style import MICRO, add_key, facets, series_colours, series_labels
-from .style import GREY, chosen, finish
+from .group_style import add_key, facets, series_colours, series_labels
+from .style import GREY, MICRO, chosen, finish
 
 DASHES = ("-", "--", "-.", ":")
 

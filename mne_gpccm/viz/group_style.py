@@ -9,11 +9,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .style import COLOURS, MAX_PANELS, literal, panels
+from .style import CHROMOPHORES, COLOURS, MAX_PANELS, MICRO, literal, panels
 
 Look: TypeAlias = dict[str, Any]  # keywords for Matplotlib
-MICRO = 1e6
-CHROMOPHORES = {"hbo": "HbO", "hbr": "HbR", "hbt": "HbT"}
 LABELS = {
     "direction": "Direction index",
     "forward": "Strength, forward",

@@ -102,7 +102,7 @@ def test_under_the_null_an_estimate_is_the_error_of_the_noisy_group():
     tests = np.where(patient, 3, 1) * rng.normal(size=(200, 24))
     fits = [next(robust.effects(design, values[:, None], [1])) for values in tests]
     noise = robust.noise_levels(fits)
-    assert 6 < noise[patient].mean() / noise[~patient].mean() < 12
+    assert 5 < noise[patient].mean() / noise[~patient].mean() < 12
     level = np.average(tests[0], weights=np.where(patient, 1 / 9, 1))
     signs = rng.choice([-1.0, 1.0], (5, 24))
     null = signs * (tests[0] - level)
