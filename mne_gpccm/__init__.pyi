@@ -23,3 +23,4 @@ from .signals.options import PAPER_PREPROCESSING as PAPER_PREPROCESSING
 from .signals.options import Preprocessing as Preprocessing
 from .signals.sensors.pairing import Region as Region
 from .signals.sensors.pairing import pair_sensors as pair_sensors
+from .signals.timing.clock import Clock as Clock

@@ -15,15 +15,23 @@ from typing import Any, NamedTuple
 import mne
 import numpy as np
 import pooch
+from mne.utils import logger
 from scipy import io
 
 from ..core.checks import check_integer
-from ..core.typing import Array
+from ..signals.timing.clock import tolerance_for
+from ..signals.timing.events import read_events
+from ..signals.timing.triggers import match_triggers
 
 URL = "http://doc.ml.tu-berlin.de/hBCI/"
+LICENCE = (
+    "The data of Shin et al. (2017) are licensed under the GNU General Public License, version 3 "
+    "(GPL-3.0). By using them you accept it; please cite their paper."
+)
 CONDITIONS = {"imagery": ("left hand", "right hand"), "arithmetic": ("arithmetic", "baseline")}
 TRIAL = 10.0  # s
 WAVELENGTHS = {"lowWL": 760, "highWL": 850}
+Struct = dict[str, Any]  # as SciPy reads MATLAB's
 
 
 class Session(NamedTuple):
@@ -37,9 +45,16 @@ class Session(NamedTuple):
     """Each optode's name by its 10-05 position, such as ``{"C3": "D9"}``, for a Region."""
 
 
+class _Channel(NamedTuple):
+    source: str
+    detector: str
+    wavelength: int
+
+
 def download(subject: int, path: str | Path | None = None) -> Path:
     """Fetch and unpack a subject's two archives, some gigabytes, unless they are there.
 
+    The data are licensed under the GPL, version 3, which is logged before any download.
     The server offers neither encryption nor checksums, so the files cannot be verified.
 
     Parameters
@@ -47,19 +62,21 @@ def download(subject: int, path: str | Path | None = None) -> Path:
     subject : int
         From 1 to 29.
     path : path-like | None
-        Where to keep them; by default the user's cache folder.
+        Where to keep them; by default the user's cache folder. Data that you unpacked there
+        yourself, such as ``EEG_01-29/`` and ``NIRS_01-29/``, are found.
 
     Returns
     -------
     pathlib.Path
-        The folder, which holds ``EEG`` and ``NIRS``.
+        That folder.
     """
     check_integer(subject, "subject", 1, 29)
     root = Path(pooch.os_cache("mne-gpccm") / "shin2017" if path is None else path)
     first = (subject - 1) // 5 * 5 + 1
     for kind, span in (("EEG", f"{first:02}-{min(first + 4, 29):02}"), ("NIRS", "01-29")):
-        if not _files(root / kind, subject, "mrk"):
+        if not _files(root, kind, subject, "mrk"):
             name = f"{kind}_{span}"
+            logger.warning(f"{LICENCE} Downloading {name}.zip to {root}.")
             unzip = pooch.Unzip(extract_dir=f"{kind}/{name}")
             pooch.retrieve(f"{URL}{kind}/{name}.zip", None, f"{name}.zip", root, unzip)
     return root
@@ -80,7 +97,7 @@ def load(subject: int, path: str | Path | None = None) -> list[Session]:
     """
     root, montage = download(subject, path), mne.channels.make_standard_montage("colin27_1005")
     cells = [
-        _cells(root / kind, subject, name) for kind in ("EEG", "NIRS") for name in ("cnt", "mrk")
+        _cells(root, kind, subject, name) for kind in ("EEG", "NIRS") for name in ("cnt", "mrk")
     ]
     sessions = []
     for k, (eeg_cnt, eeg_mrk, nirs_cnt, nirs_mrk) in enumerate(zip(*cells)):
@@ -95,21 +112,23 @@ def load(subject: int, path: str | Path | None = None) -> list[Session]:
     return sessions
 
 
-def _files(folder: Path, subject: int, name: str) -> list[Path]:
+def _files(root: Path, kind: str, subject: int, name: str) -> list[Path]:
     # The EEG's signals lie a folder deeper than the fNIRS's, and so spelled.
-    inner = "with occular artifact/" if folder.name == "EEG" else ""
-    return sorted(folder.glob(f"**/subject {subject:02}/{inner}{name}.mat"))
+    inner = "with occular artifact/" if kind == "EEG" else ""
+    pattern = f"**/subject {subject:02}/{inner}{name}.mat"
+    return sorted(file for folder in root.glob(f"{kind}*") for file in folder.glob(pattern))
 
 
-def _cells(folder: Path, subject: int, name: str) -> Any:
-    if not (found := _files(folder, subject, name)):
+def _cells(root: Path, kind: str, subject: int, name: str) -> list[Struct]:
+    if not (found := _files(root, kind, subject, name)):
         raise FileNotFoundError(
-            f"No {name}.mat of subject {subject:02} in {folder}. Remove that folder and retry."
+            f"The {kind} folders in {root} hold no {name}.mat of subject {subject:02}. "
+            "Unpack the archive again, or move that subject's folder away to download it anew."
         )
     return io.loadmat(found[0], simplify_cells=True)[name]
 
 
-def _eeg(cnt: dict, montage: Any) -> mne.io.RawArray:
+def _eeg(cnt: Struct, montage: mne.channels.DigMontage) -> mne.io.RawArray:
     names = [str(name) for name in cnt["clab"]]
     info = mne.create_info(names, cnt["fs"], ["eog" if "EOG" in name else "eeg" for name in names])
     return mne.io.RawArray(
@@ -117,7 +136,7 @@ def _eeg(cnt: dict, montage: Any) -> mne.io.RawArray:
     )
 
 
-def _nirs(cnt: dict, montage: Any) -> tuple[mne.io.RawArray, dict[str, str]]:
+def _nirs(cnt: Struct, montage: mne.channels.DigMontage) -> tuple[mne.io.RawArray, dict[str, str]]:
     known = {name.lower(): name for name in montage.ch_names}
     sources: dict[str, str] = {}
     detectors: dict[str, str] = {}
@@ -138,21 +157,21 @@ def _nirs(cnt: dict, montage: Any) -> tuple[mne.io.RawArray, dict[str, str]]:
     return raw.set_montage(mne.channels.make_dig_montage(**places)), optodes
 
 
-def _parsed(label: str, known: dict[str, str]) -> tuple[str, str, int]:
+def _parsed(label: str, known: dict[str, str]) -> _Channel:
     for suffix, wavelength in WAVELENGTHS.items():
         both = re.sub(r"[\W_]", "", label.removesuffix(suffix)).lower()
         for cut in range(len(both)):
             if both[:cut] in known and both[cut:] in known and label.endswith(suffix):
-                return known[both[:cut]], known[both[cut:]], wavelength
+                return _Channel(known[both[:cut]], known[both[cut:]], wavelength)
     raise ValueError(f"Cannot read two 10-05 names and a wavelength from the label {label!r}.")
 
 
 def _crop_together(eeg: mne.io.RawArray, nirs: mne.io.RawArray) -> None:
-    gaps: Array = np.subtract.outer(eeg.annotations.onset, nirs.annotations.onset).ravel()
-    agreeing = np.abs(gaps - gaps[:, None]) < 0.3
-    offset = np.median(gaps[agreeing[agreeing.sum(axis=1).argmax()]])
-    if 2 * agreeing.sum(axis=1).max() <= len(eeg.annotations):
+    tolerance = tolerance_for(1 / eeg.info["sfreq"], 1 / nirs.info["sfreq"])
+    matches = match_triggers(read_events(eeg), read_events(nirs), tolerance).matches
+    if not matches:
         raise ValueError("The EEG and fNIRS markers of a session do not match. Download them anew.")
+    offset = matches[0].offset
     # The fNIRS is cut on a sample of its own, and the finer EEG follows it.
     first = np.ceil(max(-offset, 0) * nirs.info["sfreq"] - 1e-6) / nirs.info["sfreq"]
     length = min(nirs.times[-1] - first, eeg.times[-1] - first - offset)

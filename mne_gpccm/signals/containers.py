@@ -1,7 +1,6 @@
 """Series that are ready to test, with what a result has to say about them."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import mne
 import numpy as np
@@ -11,12 +10,10 @@ from ..core.head import Head
 from ..core.nodes import Node
 from ..core.series import Series, covered, stretches
 from ..core.typing import Array
-from .nuisance.task import event_names
-from .sensors.indices import index_pairs
+from .sensors.indices import Indices, index_pairs
 from .settings import SignalSettings
-from .timing.events import Events
-
-MARKER = 2.0  # s; an event up to this long marks where something begins
+from .timing.events import MARKER, Events
+from .timing.labels import event_names
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,11 +72,11 @@ class Signals:
         usable = good[np.unique(rows[:, 0])].any(axis=0) & good[np.unique(rows[:, 1])].any(axis=0)
         return stretches(usable, self.series.edges)
 
-    def named_rows(self, indices: Any) -> Array:
+    def named_rows(self, indices: Indices | None) -> Array:
         """Return the rows of (seeds, targets) of ``series``, or else of every pair."""
         if indices is None:
             return self.rows.reshape(-1, 2)
-        return np.array(index_pairs(indices, self.series.names, set(), set()))
+        return np.array(index_pairs(indices, self.series.names))
 
     def select(self, condition: str | None) -> Series:
         """Restrict the series to a condition's epochs or annotated spans.
@@ -89,8 +86,7 @@ class Signals:
         series = self.series
         if condition is None:
             return series
-        check_choice(condition, "condition", self.conditions)
-        own = np.array([condition in names for names in self.events.names])
+        own = self._named(condition)
         if series.epoched:
             return replace(series, selected=own.repeat(np.diff(series.edges)))
         onsets, durations, _ = self.events
@@ -98,6 +94,23 @@ class Signals:
         stops = np.where(durations > MARKER, onsets + durations, following)
         spans = series.times.searchsorted(np.c_[onsets, stops][own] - 1e-6)
         return replace(series, selected=covered(spans, len(series.times)))
+
+    def _named(self, condition: str) -> Array:
+        """Mark the events that have a name, or all of its tags in any order."""
+        labels = self.events.names
+        tags = {condition}
+        if isinstance(condition, str) and condition not in self.conditions:
+            tags = set(condition.split("/"))
+        own = np.array([tags <= label.conditions for label in labels], bool)
+        if not own.any():
+            check_choice(condition, "condition", self.conditions)
+        if any(tags & label.disputed for label in labels[own]):
+            raise ValueError(
+                f"The condition {condition!r} is ambiguous: the EEG and the fNIRS use that name "
+                "for different events. Give one recording's events other names, with "
+                "annotations.rename or event_id, and ask for one of those."
+            )
+        return own
 
     def to_raw(self) -> mne.io.RawArray:
         """Return the series as a Raw, with NaN where they must not be used.

@@ -1,10 +1,11 @@
-"""Take any Raw, Epochs or array as series, at its own rate."""
+"""Take any Raw, Epochs, table or array as series, at its own rate."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple, TypeGuard
 
 import mne
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.checks import check_positive, real_array
 from ..core.faults import no_signal
@@ -14,111 +15,181 @@ from ..core.series import Series, edges_of
 from ..core.typing import Array
 from .containers import Signals
 from .nuisance.removal import remove_nuisance
-from .sensors.bad_spans import bad_samples
-from .sensors.indices import index_pairs
-from .timing.epochs import epoch_events, loaded, starts_at_zero, unlocked_events, without_overlap
+from .nuisance.task import Task
+from .sensors.indices import Indices, index_pairs
+from .settings import SignalSettings
+from .sources import epochs_source, raw_source
+from .timing.epochs import (
+    amid,
+    epoch_events,
+    loaded,
+    starts_at_zero,
+    surroundings_of,
+    without_overlap,
+)
 from .timing.events import Events, join_edges, read_events
+from .timing.labels import labelled
+from .timing.runs import Recording
 from .timing.schedule import Schedule
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class _Read(NamedTuple):
+    """Signals joined end to end, shape (n_signals, n_times), and their events."""
+
+    values: Array
+    times: Array
+    edges: Array
+    schedule: Schedule
+    epoched: bool = False
 
 
 def any_signals(
-    data: Any, indices: Any, sfreq: float, names: Sequence[str] | None, task: Any
+    data: Recording | ArrayLike,
+    indices: Indices | None,
+    sfreq: float,
+    names: Sequence[str] | None,
+    task: Task,
 ) -> Signals:
     """Read the signals that the pairs use, and remove what is locked to events."""
-    if isinstance(data, mne.io.BaseRaw | mne.BaseEpochs):
+    if isinstance(data, Recording):
         if names is not None or sfreq not in (1.0, data.info["sfreq"]):
             raise ValueError("sfreq and names are for arrays: a Raw or Epochs has its own.")
-        sfreq, names = data.info["sfreq"], data.ch_names
+        sfreq, names = data.info["sfreq"], list(data.ch_names)
         stim = set(mne.pick_types(data.info, stim=True, exclude=()).tolist())
         pairs = index_pairs(indices, names, {names.index(n) for n in data.info["bads"]}, stim)
+        picks, rows = np.unique(pairs, return_inverse=True)
+        reader = _from_raw if isinstance(data, mne.io.BaseRaw) else _from_epochs
+        read = reader(data, [names[pick] for pick in picks])
     else:
         check_positive(sfreq, "sfreq")
-        data = _array(data)
-        names = _names(names, data.shape[-2])
-        pairs = index_pairs(indices, names, set(), set())
-    picks, rows = np.unique(pairs, return_inverse=True)
-    read = _from_raw if isinstance(data, mne.io.BaseRaw) else _from_epochs
-    values, times, edges, events, baselined, unlocked = read(data, picks, sfreq)
-    values[~np.isfinite(values)] = np.nan
+        if _is_table(data):
+            names = list(data.columns) if names is None else names
+            data = _columns(data)
+        array = _array(data)
+        names = _names(names, array.shape[1])
+        picks, rows = np.unique(index_pairs(indices, names), return_inverse=True)
+        read = _from_array(array, picks, sfreq)
+    series = _series(read, [names[pick] for pick in picks], float(sfreq))
+    cleaned = remove_nuisance(series, read.schedule, task, 2 / series.sfreq)
+    settings = SignalSettings(names=list(names), task=cleaned.task)
+    return Signals(cleaned.series, rows.reshape(-1, 1, 2), read.schedule.events, settings)
+
+
+def _series(read: _Read, names: list[str], sfreq: float) -> Series:
+    values = np.where(np.isfinite(read.values), read.values, np.nan)
     flat = ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
     values[flat] = np.nan
-    epoched = read is _from_epochs and len(edges) > 2
-    series = Series(
+    return Series(
         values,
-        tuple(Node(names[pick]) for pick in picks),
-        float(sfreq),
-        times,
-        edges,
-        edges[[0, -1]] if epoched else edges,
-        np.ones(len(times), bool),
-        epoched,
-        faults={row: no_signal(names[picks[row]]) for row in np.flatnonzero(flat).tolist()},
-    )
-    schedule = Schedule(events, baselined and epoched, tuple(unlocked))
-    cleaned = remove_nuisance(series, schedule, task, 2 / series.sfreq)
-    return Signals(
-        cleaned.series, rows.reshape(-1, 1, 2), events, {"names": list(names), "task": cleaned.task}
+        tuple(map(Node, names)),
+        sfreq,
+        read.times,
+        read.edges,
+        read.edges[[0, -1]] if read.epoched else read.edges,
+        np.ones(len(read.times), bool),
+        read.epoched,
+        faults={row: no_signal(names[row]) for row in np.flatnonzero(flat).tolist()},
     )
 
 
-def _from_raw(raw: mne.io.BaseRaw, picks: Array, sfreq: float) -> tuple:
-    check_series(len(picks), raw.n_times)
-    values = np.where(bad_samples(raw), np.nan, real_array(raw.get_data(picks), "data"))
-    events = read_events(raw)
-    return values, raw.times, join_edges(raw), _tagged(events), False, []
+def _from_raw(raw: mne.io.BaseRaw, channels: list[str]) -> _Read:
+    check_series(len(channels), raw.n_times)
+    values = real_array(raw_source(raw, [], []).read(channels, 0, raw.n_times), "data")
+    return _Read(values, raw.times, join_edges(raw), Schedule(labelled(read_events(raw))))
 
 
-def _from_epochs(data: Any, picks: Array, sfreq: float) -> tuple:
-    unlocked = []
-    if isinstance(data, mne.BaseEpochs):
-        check_series(len(picks), len(data.events) * len(data.times))
-        epochs = loaded(data)
-        rows, tmax = without_overlap(epochs, np.arange(len(epochs)))
-        times = epochs.times[epochs.times <= tmax]
-        values = epochs.get_data(picks, item=rows)[..., : len(times)]
-        events, baselined = epoch_events(epochs).pick(rows), epochs.baseline is not None
-        unlocked = [unlocked_events(epochs, rows)]
-    else:
-        check_series(len(picks), data.shape[0] * data.shape[2])
-        values, times = data[:, picks], np.arange(data.shape[2]) / sfreq
-        n = len(data) if len(data) > 1 else 0
-        events, baselined = (Events(np.zeros(n), np.zeros(n), np.full(n, "epoch", object)), False)
-    values = real_array(values, "data")
-    return (
-        values.swapaxes(0, 1).reshape(len(picks), -1),
-        np.tile(times, len(values)),
-        edges_of([len(times)] * len(values)),
-        _tagged(events),
-        baselined or starts_at_zero(np.where(np.isfinite(values[:4]), values[:4], 0)),
-        unlocked,
+def _from_epochs(epochs: mne.BaseEpochs, channels: list[str]) -> _Read:
+    check_series(len(channels), len(epochs.events) * len(epochs.times))
+    epochs = loaded(epochs)
+    rows, tmax = without_overlap(epochs, np.arange(len(epochs)))
+    times = epochs.times[epochs.times <= tmax]
+    values = epochs_source(epochs, rows, times[:0]).read(channels, 0, len(rows) * len(epochs.times))
+    values = values.reshape(len(channels), len(rows), -1)[..., : len(times)].swapaxes(0, 1)
+    events = labelled(epoch_events(epochs).pick(rows))
+    around = surroundings_of(epochs, events.onsets)
+    if len(rows) == 1:  # one epoch is a continuous recording
+        return _joined(values, times, Schedule(around.events.shifted(-events.onsets[0])))
+    schedule = Schedule(amid(events, around), epochs.baseline is not None, (around,))
+    return _joined(values, times, schedule)
+
+
+def _from_array(array: Array, picks: Array, sfreq: float) -> _Read:
+    check_series(len(picks), array.shape[0] * array.shape[2])
+    n = len(array) if len(array) > 1 else 0
+    events = labelled(Events(np.zeros(n), np.zeros(n), np.full(n, "epoch", object)))
+    return _joined(array[:, picks], np.arange(array.shape[2]) / sfreq, Schedule(events))
+
+
+def _joined(epochs: Array, times: Array, schedule: Schedule) -> _Read:
+    """Lay values of shape (n_epochs, n_signals, n_times) end to end."""
+    epochs = real_array(epochs, "data")
+    if starts_at_zero(np.where(np.isfinite(epochs[:4]), epochs[:4], 0)):
+        schedule = schedule._replace(baselined=True)
+    return _Read(
+        epochs.swapaxes(0, 1).reshape(epochs.shape[1], -1),
+        np.tile(times, len(epochs)),
+        edges_of([len(times)] * len(epochs)),
+        schedule,
+        len(epochs) > 1,
     )
 
 
-def _tagged(events: Events) -> Events:
-    names = np.empty(len(events.names), object)
-    for k, name in enumerate(events.names):
-        names[k] = (name, *name.split("/"))
-    return events._replace(names=names)
+def _is_table(data: object) -> "TypeGuard[pd.DataFrame]":
+    """Recognise a DataFrame without importing pandas, which is slow."""
+    return hasattr(data, "columns") and hasattr(data, "iloc")
 
 
-def _array(data: Any) -> Array:
+def _columns(table: "pd.DataFrame") -> Array:
+    """Return a table's columns as rows, with missing values as NaN."""
+    if other := [name for name, dtype in table.dtypes.items() if dtype.kind not in "biuf"]:
+        raise TypeError(
+            f"The columns {other} do not hold real numbers. Drop them, or make the time the "
+            "table's index with set_index."
+        )
+    if table.index.dtype.kind in "mM" and len(table) > 2:
+        steps = np.diff(table.index.values).astype(float)
+        # Months, and days on which clocks change, differ a little.
+        if np.any(np.abs(steps - np.median(steps)) >= 0.5 * np.median(steps)):
+            raise ValueError(
+                "The table's times are not in even steps forward. Sort it with sort_index, "
+                "and give missing times a row of NaN with asfreq."
+            )
+    if len(table) < len(table.columns):
+        raise ValueError(
+            f"The table has {len(table.columns)} columns and {len(table)} rows. It needs a "
+            "column for each signal and a row for each time: transpose it."
+        )
+    return table.to_numpy(float, na_value=np.nan).T
+
+
+def _array(data: object) -> Array:
+    """Return an array of shape (n_epochs, n_signals, n_times)."""
+    if isinstance(data, list | tuple) and any(isinstance(item, Recording) for item in data):
+        raise TypeError(
+            "data must be one Raw or Epochs, not a list of them. For an EEG and an fNIRS, "
+            "call neurovascular_connectivity(eeg, nirs). Otherwise join channels that share "
+            "a clock with add_channels, or runs with mne.concatenate_raws."
+        )
     if isinstance(data, str | bytes) or not hasattr(data, "__len__"):
         raise TypeError(
-            f"data must be a Raw, Epochs or an array, got {type(data).__name__}. Open files "
-            "with MNE's readers; for derived signals, pass their to_raw()."
+            f"data must be a Raw, Epochs, DataFrame or array, got {type(data).__name__}. Open "
+            "files with MNE's readers; for derived signals, pass their to_raw()."
         )
-    data = np.asanyarray(data)
-    if data.ndim not in (2, 3) or not data.size:
+    array = np.asanyarray(data)
+    if array.ndim not in (2, 3) or not array.size:
         raise ValueError(
             "data must have shape (n_signals, n_times) or (n_epochs, n_signals, n_times), "
-            f"got {data.shape}."
+            f"got {array.shape}."
         )
-    if data.shape[-2] > data.shape[-1] and (data.ndim == 2 or data.shape[-1] < 12):
+    if array.shape[-2] > array.shape[-1] and (array.ndim == 2 or array.shape[-1] < 12):
         raise ValueError(
-            f"data has {data.shape[-2]} signals of {data.shape[-1]} samples. Time must be "
+            f"data has {array.shape[-2]} signals of {array.shape[-1]} samples. Time must be "
             "the last axis: transpose it."
         )
-    return data if data.ndim == 3 else data[None]
+    return array if array.ndim == 3 else array[None]
 
 
 def _names(names: Sequence[str] | None, count: int) -> list[str]:

@@ -72,11 +72,11 @@ def test_even_triggers_are_ambiguous_until_told():
     assert_on_the_true_clock(derived(eeg, other, pairs, align=25), nirs)
 
 
-def test_without_triggers_only_equal_durations_pass():
+def test_equal_durations_are_no_evidence_of_a_common_start():
     eeg, nirs, pairs = sites("shared", 2)
-    assert_on_the_true_clock(derived(eeg, nirs, pairs), nirs)
-    with pytest.raises(ValueError, match=r'too few triggers.*align="start"'):
-        derived(eeg, nirs.copy().crop(0, 390), pairs)
+    with pytest.raises(ValueError, match=r'too few triggers.*align="start".*align=<seconds>'):
+        derived(eeg, nirs, pairs)
+    assert_on_the_true_clock(derived(eeg, nirs, pairs, align="start"), nirs)
     with pytest.raises(ValueError, match="do not overlap"):
         derived(eeg, nirs, pairs, align=500)
 
@@ -96,7 +96,7 @@ def test_a_bad_span_in_either_counts_for_both_and_hides_its_content():
     nirs.set_annotations(mne.Annotations(100, 20, "BAD_x"))
     eeg.set_annotations(mne.Annotations(250, 5, "bad y"))
     before = alpha_table(eeg, nirs, pairs)
-    series = derived(eeg, nirs, pairs).series
+    series = derived(eeg, nirs, pairs, align="start").series
     assert np.isnan(series.data[:, np.isin(series.times, [100, 110, 120, 250, 255])]).all()
     nirs[:, 1000:1200], eeg[:, 25000:25500] = 1.0, np.nan
     assert_alike(alpha_table(eeg, nirs, pairs), before, 0)

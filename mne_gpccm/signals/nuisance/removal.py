@@ -11,16 +11,10 @@ from ...core.series import Series
 from ...core.typing import Array
 from ..timing.schedule import Schedule
 from .confounds import confound_design, short_components
+from .design import Design
+from .evoked import Evoked, laid_apart, within_reach
 from .regression import regress_out
-from .task import (
-    Task,
-    repeated_names,
-    subtract_evoked,
-    subtract_levels,
-    task_design,
-    task_events,
-    unlocked_design,
-)
+from .task import Task, in_task, task_design, task_events
 
 
 class Confounds(NamedTuple):
@@ -41,6 +35,11 @@ class Cleaned(NamedTuple):
     task: list[str]
 
 
+class _Modelled(NamedTuple):
+    design: Design
+    names: set[str]
+
+
 def remove_nuisance(
     series: Series,
     schedule: Schedule,
@@ -49,20 +48,19 @@ def remove_nuisance(
     confounds: Confounds | None = None,
 ) -> Cleaned:
     """Remove responses to events, and confounds; ``spacing`` is their resolution in s."""
-    events, n_times = task_events(schedule.events, task), len(series.times)
-    design = np.empty((0, n_times))
-    if not series.epoched:
-        design = task_design(series, events, spacing)
-    elif len(events.onsets) and schedule.unlocked:
-        design = unlocked_design(series, list(schedule.unlocked), schedule.baselined, spacing)
+    events = task_events(schedule.events, task)
+    evoked = Evoked.of(schedule, task) if series.epoched else None
+    if evoked is None:
+        design = task_design(series.times, series.sfreq, events, spacing)
+        names = {label.name for label in events.names}
+    else:
+        design, names = _unlocked(series, schedule, task, evoked, spacing)
+        names |= {label.name for own in evoked.kinds for label in schedule.events.names[own]}
     if schedule.baselined:
         logger.info("The epochs were baselined, so each is centred; baseline=None has more power.")
 
     def without_evoked(rows: Series) -> Series:
-        if not rows.epoched:
-            return rows
-        centred = subtract_levels(rows) if schedule.baselined else rows
-        return subtract_evoked(centred, schedule.events.names, set(events.names))
+        return rows if evoked is None else evoked.subtracted(rows)
 
     if confounds is not None:
         named, short = (
@@ -70,11 +68,26 @@ def remove_nuisance(
             for rows in (confounds.named, confounds.short)
         )
         rows = np.vstack([named, short_components(short, series)])
-        design = np.vstack([design, confound_design(series, rows, confounds.reach)])
+        lagged = confound_design(series, rows, confounds.reach)
+        design = Design.stacked([design, Design.of(lagged)])
     cleaned = regress_out(without_evoked(series), design, spacing)
     if series.epoched:
         cleaned = replace(cleaned, faults=_emptied(series, cleaned) | series.faults)
-    return Cleaned(cleaned, repeated_names(events))
+    return Cleaned(cleaned, sorted(names))
+
+
+def _unlocked(
+    series: Series, schedule: Schedule, task: Task, evoked: Evoked, spacing: float
+) -> _Modelled:
+    """Model the annotations around epochs, as far as mean responses do not hold them."""
+    if not schedule.surroundings:
+        return _Modelled(Design.stacked([]), set())
+    onsets, events = laid_apart(schedule.surroundings)
+    times = onsets.repeat(np.diff(series.edges)) + series.times
+    events = within_reach(events.pick(in_task(events, task)), times)
+    design = task_design(times, series.sfreq, events, spacing)
+    design = evoked.remainder(design, len(onsets), series.edges[1])
+    return _Modelled(design, {label.name for label in events.names})
 
 
 def _emptied(before: Series, after: Series) -> dict[int, Fault]:

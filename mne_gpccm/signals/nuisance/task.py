@@ -1,142 +1,135 @@
 """Model what is locked to events: a common cause that reaches signals at different delays."""
 
-from collections import Counter
 from collections.abc import Collection
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core.checks import check_choice
-from ...core.series import Series
 from ...core.typing import Array
-from ..timing.events import Events
+from ..timing.events import MARKER, Events
+from ..timing.labels import event_names
+from .design import Design
+from .kinds import MIN_REPEATS, by_kind, by_label
 from .regression import MAX_REGRESSORS
+from .responses import LEAD, TAIL, Response, even_knots, response_design, widening_knots
 
 Task = str | Collection[str] | None
-MIN_REPEATS = 3
-LEAD, TAIL, LONGEST = 3.0, 30.0, 90.0  # s
+LONGEST = 90.0  # s, of a task whose end is not marked
+FEW, SOME = 6, 15  # rare events that can have a step response each, or only a level
+FAMILY, MAX_FAMILIES = 8, 3  # the events that it takes to share a fine shape; such shapes
 
 
-def event_names(events: Events) -> list[str]:
-    """List every name that an event goes by; events are named by tuples."""
-    return sorted({name for names in events.names for name in names})
+class _Shape(NamedTuple):
+    """A response of free shape, whose knots are not yet spaced."""
+
+    onsets: Array
+    length: float
+
+
+class _Blocks(NamedTuple):
+    """Spans in which the level may differ."""
+
+    onsets: Array
+    ends: Array
 
 
 def task_events(events: Events, task: Task) -> Events:
-    """Keep the events that ``task`` asks for."""
+    """Keep the events that ``task`` asks for, and refuse a name that none has."""
+    if not (isinstance(task, str) and task == "auto"):
+        within = {name for label in set(events.names) for name in label.within}
+        for name in _wanted(task):
+            check_choice(name, "task event", sorted(within.union(event_names(events))))
+    return events.pick(in_task(events, task))
+
+
+def in_task(events: Events, task: Task) -> Array:
+    """Mark the events that ``task`` asks for."""
     if isinstance(task, str) and task == "auto":
-        return events
+        return np.ones(len(events.names), bool)
+    wanted = _wanted(task)
+    return np.array([not label.conditions.isdisjoint(wanted) for label in events.names], bool)
+
+
+def task_design(times: Array, sfreq: float, events: Events, spacing: float) -> Design:
+    """Model the events' responses at ``times``, with knots ``spacing`` apart if data allow.
+
+    A repeated kind of event has a response of free shape. One or two blocks cannot tell a
+    free shape from the signal itself, so they have a step response of a few knots.
+    """
+    rare = [rows for rows in by_label(events.names) if len(rows) < MIN_REPEATS]
+    once = [blocks for rows in rare for blocks in _rare_blocks(events.pick(rows))]
+    if len(once) <= FEW:
+        kinds, knots = by_label(events.names), widening_knots(spacing)
+    else:
+        kinds, knots = by_kind(events.names), np.array([-spacing, spacing, 8 * spacing])
+    responses = [Response(b.onsets, knots, b.ends) for b in once] if len(once) <= SOME else []
+    shapes, levels = [], []
+    for rows in (rows for rows in kinds if len(rows) >= MIN_REPEATS):
+        onsets, durations, _ = events.pick(rows)
+        if np.ptp(durations) > spacing or durations.max() > TAIL:
+            shapes += [_Shape(onsets, TAIL), _Shape(onsets + durations, TAIL)]
+            levels.append(_Blocks(onsets, onsets + durations))
+            continue
+        # A marker without a duration may begin a task of any length.
+        to_next = np.diff(events.onsets, append=np.inf)[rows[:-1]]
+        shapes.append(_Shape(onsets, max(durations.max() + TAIL, min(np.median(to_next), LONGEST))))
+        if durations.max() <= MARKER:
+            levels += _until_next(events.onsets, rows, spacing)
+            if _may_alternate(onsets, rows):
+                responses.append(Response(onsets[::2], widening_knots(spacing), onsets[1::2]))
+    budget = min(MAX_REGRESSORS, len(times) / sfreq / spacing / 4)
+    return response_design(responses + _within(budget, shapes, levels, events, spacing), times)
+
+
+def _wanted(task: Task) -> Collection[str]:
     wanted = [] if task is None else [task] if isinstance(task, str) else task
     if not isinstance(wanted, Collection):
         raise TypeError(f'task must be "auto", None or event names, got {task!r}.')
-    for name in wanted:
-        check_choice(name, "task event", event_names(events))
-    return events.pick(np.array([not set(n).isdisjoint(wanted) for n in events.names], bool))
+    return wanted
 
 
-def repeated_names(events: Events) -> list[str]:
-    """List the events that occur often enough, alone or pooled, to be regressed out."""
-    names = list(events.names)
-    kinds = [kind for kind in _kinds(names) if sum(n in kind for n in names) >= MIN_REPEATS]
-    return sorted({name[0] for kind in kinds for name in kind})
+def _rare_blocks(events: Events) -> list[_Blocks]:
+    """Take spans as they are, and each marker as a step: it may be a start or an end."""
+    if events.durations.min() > MARKER:
+        return [_Blocks(events.onsets, events.onsets + events.durations)]
+    return [_Blocks(np.array([onset]), np.empty(0)) for onset in events.onsets]
 
 
-def task_design(series: Series, events: Events, spacing: float) -> Array:
-    """Give each repeated kind of event a response of free shape, knots ``spacing`` apart."""
-    to_next = np.diff(events.onsets, append=np.inf)
-    responses: list[tuple[Array, float]] = []
-    rows: list[Array] = [np.empty((0, len(series.times)))]
-    for kind in _kinds(list(events.names)):
-        own = np.array([name in kind for name in events.names], bool)
-        if own.sum() < MIN_REPEATS:
-            continue
-        onsets, durations, _ = events.pick(own)
-        if np.ptp(durations) > spacing or durations.max() > TAIL:
-            responses += [(onsets, TAIL), (onsets + durations, TAIL)]
-            begun, ended = (
-                np.sort(t).searchsorted(series.times) for t in (onsets, onsets + durations)
-            )
-            rows.append((begun - ended)[None])
-        else:
-            # A marker without a duration may begin a task of any length.
-            pause = min(np.median(to_next[own][:-1]), LONGEST)
-            responses.append((onsets, max(durations.max() + TAIL, pause)))
-    budget = min(MAX_REGRESSORS, len(series.times) / series.sfreq / spacing / 4)
-    needed = sum(length + LEAD for _, length in responses)
-    if needed > budget * spacing and len(responses) > 2:
-        # Too many kinds for fine shapes: they share one, and differ coarsely.
+def _until_next(every: Array, rows: Array, spacing: float) -> list[_Blocks]:
+    """Let markers begin blocks that markers of other kinds end, if their lengths vary."""
+    ends = np.r_[every, np.inf][every.searchsorted(every[rows], "right")]
+    lengths = (ends - every[rows])[np.isfinite(ends)]
+    if len(rows) == len(every) or not len(lengths) or np.ptp(lengths) <= spacing:
+        return []
+    return [_Blocks(every[rows], ends)]
+
+
+def _may_alternate(onsets: Array, rows: Array) -> bool:
+    """Tell whether one name may mark both the start and the end of each block."""
+    gaps, adjacent = np.diff(onsets), np.diff(rows) == 1
+    short, long = sorted((np.median(gaps[::2]), np.median(gaps[1::2])))
+    paired = max(adjacent[::2].mean(), adjacent[1::2].mean()) >= 0.9
+    return bool(long > MARKER and (paired or long > 1.5 * short))
+
+
+def _within(
+    budget: float, shapes: list[_Shape], levels: list[_Blocks], events: Events, spacing: float
+) -> list[Response]:
+    """Space the knots so that the shapes take about ``budget`` regressors at most."""
+    responses, fine = [], spacing
+    needed = sum(shape.length + LEAD for shape in shapes)
+    if needed > budget * spacing and len(shapes) > 2:
+        # Too many kinds for fine shapes: families share one, and differ coarsely.
         budget /= 2
-        fine = max(spacing, (TAIL + LEAD) / budget)
-        rows.append(_tents(series.times, events.onsets, TAIL, fine))
+        families = [rows for rows in by_kind(events.names, FAMILY) if len(rows) >= MIN_REPEATS]
+        if not 0 < len(families) <= min(MAX_FAMILIES, len(shapes) / 2):
+            families = [np.arange(len(events.onsets))]
+        shared = even_knots(TAIL, max(spacing, len(families) * (TAIL + LEAD) / budget))
+        responses = [Response(events.onsets[rows], shared) for rows in families]
     spacing = max(spacing, needed / budget)
-    rows += [_tents(series.times, *response, spacing) for response in responses]
-    return np.vstack(rows)
-
-
-def unlocked_design(
-    series: Series, runs: list[tuple[Array, Events]], centred: bool, spacing: float
-) -> Array:
-    """Model events that epochs are not locked to; a run is (its epochs' onsets, its events).
-
-    The rows lose what the series have lost, or regression would bring it back into both.
-    """
-    starts = 1e7 * np.arange(len(runs))  # s, so that no response reaches another run
-    onsets = np.concatenate([start + own for start, (own, _) in zip(starts, runs)])
-    events = Events.joined(
-        [e._replace(onsets=start + e.onsets) for start, (_, e) in zip(starts, runs)]
-    )
-    times = onsets.repeat(np.diff(series.edges)) + series.times
-    design = replace(series, data=task_design(replace(series, times=times), events, spacing))
-    epochs = _by_epoch(subtract_levels(design) if centred else design)
-    rows = (epochs - epochs.mean(axis=1, keepdims=True)).reshape(design.data.shape)
-    # An event that is locked after all leaves only the rounding of its onsets.
-    return rows[rows.std(axis=1) > 0.3 * design.data.std(axis=1)]
-
-
-def subtract_evoked(series: Series, names: Array, wanted: Collection) -> Series:
-    """Subtract the wanted conditions' mean responses; ``names`` is by epoch."""
-    epochs = _by_epoch(series).copy()
-    n_means = 0
-    for kind in _kinds([name for name in names if name in wanted]):
-        own = np.array([name in kind for name in names], bool)
-        if own.sum() >= MIN_REPEATS:
-            seen = np.isfinite(epochs[:, own]).sum(axis=1, keepdims=True)
-            total = np.nansum(epochs[:, own], axis=1, keepdims=True)
-            epochs[:, own] -= total / np.where(seen > 1, seen, np.nan)
-            n_means += 1
-    data = epochs.reshape(series.data.shape)
-    return replace(series, data=data, leverage=series.leverage + n_means / len(names))
-
-
-def subtract_levels(series: Series) -> Series:
-    """Centre each epoch.
-
-    A baseline taken from an epoch's start carries that time into all later ones, which
-    is a direction. It cannot be undone, but centring leaves no trace of it.
-    """
-    epochs = _by_epoch(series)
-    seen = np.maximum(np.isfinite(epochs).sum(axis=2, keepdims=True), 1)
-    epochs = epochs - np.nansum(epochs, axis=2, keepdims=True) / seen
-    return replace(series, data=epochs.reshape(series.data.shape))
-
-
-def _kinds(names: list) -> list[set]:
-    """Give each repeated name a response of its own, and pool the rare ones."""
-    counts = Counter(names)
-    rare = {name for name, count in counts.items() if count < MIN_REPEATS}
-    return [*({name} for name in counts if name not in rare), rare]
-
-
-def _by_epoch(series: Series) -> Array:
-    return series.data.reshape(len(series.data), len(series.edges) - 1, series.edges[1])
-
-
-def _tents(times: Array, onsets: Array, length: float, spacing: float) -> Array:
-    n_knots = int(np.ceil((length + LEAD) / spacing)) + 1
-    design = np.zeros((n_knots + 1, len(times)))
-    for onset in onsets - LEAD:
-        inside = np.arange(*times.searchsorted([onset, onset + (n_knots - 1) * spacing]))
-        knot, part = np.divmod((times[inside] - onset) / spacing, 1)
-        design[knot.astype(int), inside] += 1 - part
-        design[knot.astype(int) + 1, inside] += part
-    return design[1:-2]  # a response starts and ends at zero
+    responses += [Response(shape.onsets, even_knots(shape.length, spacing)) for shape in shapes]
+    # A block's level sets in at once, or takes over where the free shapes end.
+    for knots in (np.array([-fine, fine]), even_knots(TAIL, spacing)[-2:]):
+        responses += [Response(b.onsets, knots, b.ends) for b in levels[: int(budget / 4)]]
+    return responses

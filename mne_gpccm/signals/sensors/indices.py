@@ -1,19 +1,25 @@
 """Read ``indices=(seeds, targets)``."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from ...core.checks import check_choice, check_integer, check_pair
 from ...core.limits import check_tests
 
+Indices = tuple[Sequence[int | str], Sequence[int | str]]
 
-def index_pairs(indices: Any, names: Sequence[str], bad: set[int], stim: set[int]) -> list:
+
+def index_pairs(
+    indices: Indices | None,
+    names: Sequence[str],
+    bad: Set[int] = frozenset(),
+    stim: Set[int] = frozenset(),
+) -> list[tuple[int, int]]:
     """List pairs of rows, without bad ones; by default each once, without stim."""
 
-    def row(item: Any) -> int:
+    def row(item: int | str) -> int:
         if isinstance(item, str):
             check_choice(item, "signal", names)
             return names.index(item)

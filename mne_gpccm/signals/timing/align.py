@@ -1,201 +1,196 @@
 """Put two Raw recordings on one clock. A timing error would be read as a direction."""
 
-from collections import Counter
 from itertools import pairwise
-from numbers import Real
-from typing import Any, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 import mne
 import numpy as np
+from mne.utils import logger
 
-from ...core.checks import check_choice
-from ...core.typing import Array
-from .events import Events, join_edges, nearest_in, read_events
-from .triggers import Match, match_triggers
+from .clock import Align, Clock, as_clock, tolerance_for
+from .events import Events, nearest_in
+from .fitting import Match, all_pairs, paired
+from .labels import merged
+from .pieces import Piece, Reach, Run, cut, reaches
+from .refusals import AlignmentError, check_reading, doubt_error, open_break_error, overlap_error
+from .triggers import match_triggers
 
-REMEDY = (
-    'Pass align="start" if the recordings began together, or align=<seconds>: the time '
-    "on the EEG clock at which the fNIRS recording began."
-)
+ALIKE = 0.2  # the share by which the two lengths of one concatenated run may differ
+
+
+class Jump(TypedDict):
+    """A change of the offset, where samples were lost."""
+
+    after: float
+    """The EEG's time of the last matched trigger before it."""
+    size: float
+    """In s; positive if the fNIRS lost the samples."""
 
 
 class Alignment(TypedDict, total=False):
     """How one run's clocks were aligned, as a result records it."""
 
-    by: str
+    by: Literal["triggers", "given", "one clock", "events"]
     offset: float
     drift: float
     eeg_triggers: int
     nirs_triggers: int
     matched_triggers: int
     largest_residual: float
+    jumps: list[Jump]
+    left_out: float
     eeg_epochs: int
     nirs_epochs: int
     matched_epochs: int
 
 
-class Piece(NamedTuple):
-    """A stretch that both recorded without a break; times are on the EEG clock."""
+class Aligned(NamedTuple):
+    """What both recorded, their labelled events on the EEG clock, and a report by run."""
 
-    start: float
-    stop: float
-    offset: float  # EEG time = offset + rate * fNIRS time
-    rate: float
-    nirs_samples: slice
-    events: Events  # named (EEG name, fNIRS name)
-
-
-class _Part(NamedTuple):
-    start: float
-    stop: float
-    step: float
+    pieces: list[Piece]
     events: Events
+    reports: list[Alignment]
 
 
-def align_raws(
-    eeg: mne.io.BaseRaw, nirs: mne.io.BaseRaw, align: str | float
-) -> tuple[list[Piece], list[Alignment]]:
-    """Return the pieces that both recorded, and how each clock was found."""
-    check_align(align)
-    edges = [join_edges(raw) for raw in (eeg, nirs)]
-    events = [read_events(raw) for raw in (eeg, nirs)]
-    # Runs that were joined in both recordings each have a clock of their own.
-    apart = len(edges[0]) == len(edges[1]) and isinstance(align, str)
-    runs = [list(pairwise(own)) if apart else [(own[0], own[-1])] for own in edges]
-    pieces, reports = [], []
-    for spans in zip(*runs):
-        first, second = map(_part, (eeg, nirs), events, spans)
-        match, how = _clock(first, second, "start" if eeg is nirs else align)
-        cut = _cut(first, second, match, edges, spans)
-        if how == "triggers" and len(cut) > 1:
-            _check_each_piece(cut, first.events.onsets[match.first])
-        pieces += cut
-        reports.append(_report(first, second, match, how))
-    if not pieces:
-        raise ValueError(
-            f"The recordings do not overlap: the EEG lasts {eeg.times[-1]:g} s, and the "
-            f"fNIRS, of {nirs.times[-1]:g} s, would begin at {reports[0]['offset']:g} s. "
-            "Check align, and that they are of one session."
-        )
-    return pieces, reports
-
-
-def check_align(align: Any) -> None:
-    """Refuse anything but a name or a finite time."""
-    if isinstance(align, bool) or not isinstance(align, Real) or not np.isfinite(float(align)):
-        check_choice(align, "align (a time in s also serves)", ("auto", "start"))
-
-
-def tolerance_for(*steps: float) -> float:
-    """Allow each recorder to be a sample late, and some jitter on the line."""
-    return sum(steps) + 0.06
-
-
-def _part(raw: mne.io.BaseRaw, events: Events, span: tuple[int, int]) -> _Part:
-    step = 1 / raw.info["sfreq"]
-    start, stop = span[0] * step, span[1] * step
-    inside = (events.onsets >= start - step / 2) & (events.onsets < stop - step / 2)
-    return _Part(start, stop, step, events.pick(inside))
-
-
-def _clock(first: _Part, second: _Part, align: str | float) -> tuple[Match, str]:
-    together = first.start - second.start
-    if align != "auto":
-        return _told(first, second, together if align == "start" else float(align)), "given"
-    tolerance = tolerance_for(first.step, second.step)
-    lengths = [part.stop - part.start for part in (first, second)]
-    as_long = abs(lengths[0] - lengths[1]) <= tolerance
-    matches = match_triggers(first.events, second.events, tolerance)
-    if len(matches) == 1:
-        return matches[0], "triggers"
-    told = _told(first, second, together)
-    if as_long and matches and len(told.first) >= len(matches[0].first):
-        return told, "same duration and triggers"
-    if matches:
-        offsets = ", ".join(f"{m.offset:.2f}" for m in matches[:5])
-        raise ValueError(
-            "The triggers are ambiguous: they are spaced so evenly that they match at "
-            f"several offsets, such as {offsets} s. {REMEDY}"
-        )
-    counts = [len(part.events.onsets) for part in (first, second)]
-    if as_long and (min(counts) == len(told.first) or min(counts) == 0):
-        return told, "same duration"
-    if as_long and min(counts) < 3 and counts[0] != counts[1]:
-        return told, "same duration"
-    found = "their triggers do not match" if min(counts) > 1 else "too few triggers"
-    raise ValueError(
-        f"Cannot align the recordings: {found} ({counts[0]} in the EEG, of "
-        f"{lengths[0]:g} s; {counts[1]} in the fNIRS, of {lengths[1]:g} s). {REMEDY}"
+def align_raws(eeg: mne.io.BaseRaw, nirs: mne.io.BaseRaw, align: Align) -> Aligned:
+    """Find the clock of each run, and the pieces that both recorded."""
+    clock, first = as_clock(align), Run.of(eeg)
+    runs = [_on_one_clock(first)] if eeg is nirs else _aligned_runs(first, Run.of(nirs), clock)
+    aligned = Aligned(
+        [piece for run in runs for piece in run.pieces],
+        Events.joined([run.events for run in runs]),
+        [report for run in runs for report in run.reports],
     )
+    if not aligned.pieces:
+        raise overlap_error(eeg.times[-1], nirs.times[-1], aligned.reports[0]["offset"])
+    return aligned
 
 
-def _told(first: _Part, second: _Part, offset: float) -> Match:
-    a, b = first.events.onsets, second.events.onsets + offset
-    index, gaps = nearest_in(a, b)
-    close = np.flatnonzero(np.abs(gaps) <= tolerance_for(first.step, second.step))
-    return Match(offset, 1.0, index[close], close, np.abs(gaps[close]).max(initial=0))
-
-
-def _cut(
-    first: _Part, second: _Part, match: Match, edges: list[Array], spans: tuple
-) -> list[Piece]:
-    events = _merged(first.events, second.events, match)
-    own = [e[(e >= span[0]) & (e <= span[1])] for e, span in zip(edges, spans)]
-    pieces = []
-    for a, b in pairwise(own[0]):
-        for c, d in pairwise(own[1]):
-            start = max(a * first.step, match.offset + match.rate * c * second.step)
-            stop = min(b * first.step, match.offset + match.rate * d * second.step)
-            if stop > start:
-                pieces.append(Piece(start, stop, *match[:2], slice(c, d), events))
-    return pieces
-
-
-def _merged(first: Events, second: Events, match: Match) -> Events:
-    """Name each event as both recorders do, and restore those that one of them lost."""
-    twins = list(zip(first.names[match.first], second.names[match.second]))
-    parts = []
-    for side, (events, matched) in enumerate(zip((first, second), match[2:4])):
-        usual = {twin[side]: twin for twin, _ in Counter(twins).most_common()[::-1]}
-        names = np.empty(len(events.names), object)
-        for k, name in enumerate(events.names):
-            names[k] = usual.get(name, (name, name))
-        for k, twin in zip(matched, twins):
-            names[k] = twin
-        parts.append(Events(events.onsets, events.durations.copy(), names))
-    parts[0].durations[match.first] = np.maximum(
-        first.durations[match.first], second.durations[match.second]
+def log_alignment(report: Alignment) -> None:
+    """Say how a run was aligned."""
+    if report["by"] == "events":
+        logger.info(f"Matched {report['matched_epochs']} EEG and fNIRS epochs by their events.")
+        return
+    if report["by"] == "one clock":
+        logger.info("The EEG and the fNIRS are one recording, so their clocks are aligned.")
+        return
+    how = "as given" if report["by"] == "given" else f"by {report['matched_triggers']} triggers"
+    logger.info(
+        f"Aligned the clocks {how}: the offset of the fNIRS is {report['offset']:.2f} s, "
+        f"and its drift is {report['drift']:.3%}."
     )
-    for name in set(twins):  # a restored event lasts as long as its kind does
-        lasts = np.median([d for d, n in zip(*parts[0][1:]) if n == name])
-        for part, matched in zip(parts, match[2:4]):
-            lone = np.array([n == name for n in part.names]) & (part.durations == 0)
-            lone[matched] = False
-            part.durations[lone] = lasts
-    only = parts[1].pick(np.setdiff1d(np.arange(len(second.onsets)), match.second))
-    moved = only._replace(onsets=match.offset + match.rate * only.onsets)
-    return Events.joined([parts[0], moved])
+    for jump in report["jumps"]:
+        logger.warning(
+            f"The {'fNIRS' if jump['size'] > 0 else 'EEG'} lacks {abs(jump['size']):.2f} s after "
+            f"the trigger at {jump['after']:.1f} s, so each side was aligned on its own."
+        )
+    if report["left_out"] > 0:
+        logger.warning(f"Left out {report['left_out']:.1f} s in which the alignment is in doubt.")
 
 
-def _check_each_piece(pieces: list[Piece], matched: Array) -> None:
-    for piece in pieces:
-        if piece.stop - piece.start > 30 and not np.any(
-            (matched >= piece.start) & (matched < piece.stop)
-        ):
-            raise ValueError(
-                f"One recording was joined from several, and no trigger confirms the "
-                f"alignment between {piece.start:g} and {piece.stop:g} s. Pass the runs "
-                "as two lists of Raw, so that each is aligned alone."
-            )
+def _on_one_clock(run: Run) -> Aligned:
+    every = np.arange(len(run.events.onsets))
+    return _assembled(run, run, [Reach(Match(0.0, 1.0, every, every))], {"by": "one clock"})
 
 
-def _report(first: _Part, second: _Part, match: Match, how: str) -> Alignment:
-    return {
-        "by": how,
-        "offset": match.offset,
-        "drift": match.rate - 1,
-        "eeg_triggers": len(first.events.onsets),
-        "nirs_triggers": len(second.events.onsets),
-        "matched_triggers": len(match.first),
-        "largest_residual": float(match.residual),
-    }
+def _aligned_runs(eeg: Run, nirs: Run, clock: Clock) -> list[Aligned]:
+    """Give runs that were joined in both recordings a clock each."""
+    if clock.offset or not _joined_alike(eeg, nirs):
+        return [_aligned_run(eeg, nirs, clock)]
+    try:
+        return [_aligned_run(*runs, clock) for runs in zip(eeg.split(), nirs.split())]
+    except AlignmentError:
+        # A run without triggers of its own need not cost the others.
+        return [_aligned_run(eeg, nirs, clock)]
+
+
+def _joined_alike(eeg: Run, nirs: Run) -> bool:
+    """Tell runs from pauses, which each recorder makes at times of its own."""
+    if not 0 < len(eeg.open_breaks) == len(nirs.open_breaks):
+        return False
+    first, second = (np.diff(run.open_breaks, prepend=0) for run in (eeg, nirs))
+    concatenated = all(run.concatenated[np.isnan(run.lengths)].all() for run in (eeg, nirs))
+    slack = ALIKE * np.maximum(first, second) if concatenated else _tolerance(eeg, nirs)
+    return bool(np.all(np.abs(first - second) <= slack))
+
+
+def _aligned_run(eeg: Run, nirs: Run, clock: Clock) -> Aligned:
+    first, second, tolerance = eeg.triggers, nirs.triggers, _tolerance(eeg, nirs)
+    rate = 1 + clock.drift
+    if clock.offset is None:
+        reading = match_triggers(first, second, tolerance, rate)
+        check_reading(reading, eeg, nirs, rate)
+        return _by_triggers(eeg, nirs, reading.matches)
+    given = paired(first.onsets, second.onsets, clock.offset, rate, tolerance)
+    refusal = _lone_break(eeg, nirs, given)
+    if refusal or len(given.first) < min(len(first.onsets), len(second.onsets)):
+        matches = match_triggers(first, second, tolerance, rate, clock.offset).matches
+        borne_out = matches and abs(matches[0].offset - given.offset) <= tolerance
+        if borne_out and (refusal or _departs(eeg, nirs, matches, given)):
+            return _by_triggers(eeg, nirs, matches)
+    if refusal:
+        raise refusal
+    return _assembled(eeg, nirs, [Reach(given)], {"by": "given"})
+
+
+def _departs(eeg: Run, nirs: Run, matches: list[Match], given: Match) -> bool:
+    """Tell whether triggers show a drift, or a loss of samples, after a given start."""
+    tolerance = _tolerance(eeg, nirs)
+    last = nirs.triggers.onsets[matches[-1].second[-1]]
+    if len(matches) > 1 or abs(matches[0].mapped(last) - given.mapped(last)) > 1.5 * tolerance:
+        return True
+    return reaches(eeg, nirs, matches)[0].eeg[1] == eeg.triggers.onsets[matches[0].first[-1]]
+
+
+def _lone_break(eeg: Run, nirs: Run, given: Match) -> AlignmentError | None:
+    """Object to a break of unknown length that only one of the recordings has."""
+    breaks = {"EEG": eeg.open_breaks, "fNIRS": given.mapped(nirs.open_breaks)}
+    stop = min(eeg.duration, float(given.mapped(nirs.duration)))
+    for (name, own), other, run in zip(breaks.items(), reversed(breaks.values()), (eeg, nirs)):
+        alone = np.abs(nearest_in(other, own)[1]) > _tolerance(eeg, nirs)
+        times = run.in_file(run.open_breaks)[alone & (own > given.offset) & (own < stop)]
+        if len(times):
+            return open_break_error(name, times[0])
+    return None
+
+
+def _by_triggers(eeg: Run, nirs: Run, matches: list[Match]) -> Aligned:
+    aligned = _assembled(eeg, nirs, reaches(eeg, nirs, matches), {"by": "triggers"})
+    kept, (report,) = _covered(aligned.pieces), aligned.reports
+    # Whichever match holds in a stretch in doubt, both recordings have about this much.
+    whole = min(_covered(cut(eeg, nirs, [Reach(match)])) for match in (matches[0], matches[-1]))
+    report["left_out"] = max(round(whole - kept, 1), 0.0)
+    if kept < whole / 4:
+        raise doubt_error(kept, whole, len(eeg.open_breaks) + len(nirs.open_breaks) > 0)
+    return aligned
+
+
+def _assembled(eeg: Run, nirs: Run, reached: list[Reach], report: Alignment) -> Aligned:
+    matches = [reach.match for reach in reached]
+    first, second, pairs = eeg.triggers, nirs.triggers, all_pairs(matches)
+    which = np.searchsorted([reach.nirs[0] for reach in reached[1:]], second.onsets, "right")
+    mapped = np.array([match.offset for match in matches])[which] + matches[0].rate * second.onsets
+    jumps = [
+        Jump(after=float(eeg.events.onsets[before.first[-1]]), size=after.offset - before.offset)
+        for before, after in pairwise(matches)
+    ]
+    report = report | Alignment(
+        offset=float(matches[0].mapped(nirs.shifts[0]) - eeg.shifts[0]),
+        drift=matches[0].rate - 1,
+        eeg_triggers=len(first.onsets),
+        nirs_triggers=len(second.onsets),
+        matched_triggers=len(pairs[0]),
+        largest_residual=float(np.abs(first.onsets[pairs[0]] - mapped[pairs[1]]).max(initial=0)),
+        jumps=jumps,
+        left_out=0.0,
+    )
+    events = merged(eeg.events, second._replace(onsets=eeg.in_file(mapped)), pairs)
+    return Aligned(cut(eeg, nirs, reached), events, [report])
+
+
+def _covered(pieces: list[Piece]) -> float:
+    return float(sum(piece.stop - piece.start for piece in pieces))
+
+
+def _tolerance(eeg: Run, nirs: Run) -> float:
+    return tolerance_for(eeg.step, nirs.step)

@@ -1,25 +1,33 @@
-"""Events, bad spans and joins of a Raw, in seconds from its first sample."""
+"""Events and breaks of a recording, in seconds from its first sample."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import mne
 import numpy as np
 
 from ...core.typing import Array
+from .stim import stim_codes
 
-MAX_STIM_EVENTS = 20_000
+MARKER = 2.0  # s; an event up to this long marks where something begins
+COMBINED_STIM = ("STI101", "STI 014")  # these hold the other stim channels as bits
+CONCATENATED = "bad boundary"
+BREAKS = (CONCATENATED, "edge boundary", "edge", "boundary", "new segment")
 
 
 class Events(NamedTuple):
-    """Events in order of onset."""
+    """Events in order of onset. Names are text as read, and a ``Label`` each after that."""
 
     onsets: Array
     durations: Array
     names: Array
 
-    def pick(self, which: Array) -> "Events":
+    def pick(self, which: Array | slice) -> "Events":
         """Keep some of them."""
         return Events(*(field[which] for field in self))
+
+    def shifted(self, seconds: float | Array) -> "Events":
+        """Move them later."""
+        return self._replace(onsets=self.onsets + seconds)
 
     @staticmethod
     def joined(parts: "list[Events]") -> "Events":
@@ -28,46 +36,68 @@ class Events(NamedTuple):
         return Events(onsets, durations, names).pick(np.argsort(onsets, kind="stable"))
 
 
+class Breaks(NamedTuple):
+    """Where a recording is marked as paused, cut or joined."""
+
+    samples: Array
+    """The first sample after each break."""
+    lengths: Array
+    """The time that is missing there, in s; NaN where the file does not say."""
+    concatenated: Array
+    """Whether :func:`mne.concatenate_raws` made it."""
+
+
 def read_events(raw: mne.io.BaseRaw) -> Events:
-    """Collect annotations that mark no bad span or join, and stim channels' pulses."""
-    events = annotated_events(raw)
-    for pick in mne.pick_types(raw.info, stim=True, exclude="bads"):
-        codes = np.nan_to_num(raw.get_data([pick])[0])
-        rises = 1 + np.flatnonzero((codes[1:] != codes[:-1]) & (codes[1:] > 0))
-        if len(rises) > MAX_STIM_EVENTS:  # an analogue line, not a list of events
-            continue
-        names = np.array([f"{code:g}" for code in codes[rises]], object)
-        pulses = Events(rises / raw.info["sfreq"], np.zeros(len(rises)), names)
+    """Collect annotations that mark no bad span or break, and stim channels' codes."""
+    events, sfreq = annotated_events(raw), raw.info["sfreq"]
+    picks = mne.pick_types(raw.info, stim=True, exclude="bads").tolist()
+    for pick in [pick for pick in picks if raw.ch_names[pick] in COMBINED_STIM][:1] or picks:
+        codes = stim_codes(raw.get_data([pick])[0], sfreq)
+        names = np.array([f"{value:.15g}" for value in codes.values], object)
         # A reader may give one trigger both as an annotation and as a pulse.
-        gaps = np.abs(nearest_in(events.onsets, pulses.onsets)[1])
-        events = Events.joined([events, pulses.pick(gaps > 1.5 / raw.info["sfreq"])])
+        twins, gaps = nearest_in(events.onsets, codes.onsets)
+        known = np.abs(gaps) <= 1.5 / sfreq
+        np.maximum.at(events.durations, twins[known], codes.durations[known])
+        events = Events.joined([events, Events(codes.onsets, codes.durations, names).pick(~known)])
     return events
 
 
-def annotated_events(recording: Any) -> Events:
-    """Return the annotations of a Raw, or of Epochs, that mark no bad span or join."""
+def annotated_events(recording: mne.io.BaseRaw | mne.BaseEpochs) -> Events:
+    """Return the annotations that mark no bad span or break."""
     marks = _annotations(recording)
-    return marks.pick(~_starts(marks.names, "bad", "edge", "new segment"))
+    bad = np.array([name.lower().startswith("bad") for name in marks.names], bool)
+    return marks.pick(~bad & ~_among(marks.names, BREAKS))
+
+
+def read_breaks(raw: mne.io.BaseRaw) -> Breaks:
+    """Find the breaks, with the length that EEGLAB keeps as a boundary's duration."""
+    marks, sfreq = _annotations(raw), raw.info["sfreq"]
+    # EEGLAB marks the point halfway between two samples.
+    places = np.floor(marks.onsets * sfreq + 0.51).astype(int)
+    inside = _among(marks.names, BREAKS) & (places > 1) & (places < raw.n_times - 1)
+    marks, (samples, which) = marks.pick(inside), np.unique(places[inside], return_inverse=True)
+    # BrainVision gives every marker one sample, and MNE cuts durations at the data's end.
+    stated = (marks.durations * sfreq > 1.5) & (marks.onsets + marks.durations < raw.times[-1])
+    lengths = np.full(len(samples), np.nan)
+    np.fmax.at(lengths, which[stated], marks.durations[stated])
+    concatenated = np.isin(np.arange(len(samples)), which[_among(marks.names, (CONCATENATED,))])
+    return Breaks(samples, lengths, concatenated)
 
 
 def join_edges(raw: mne.io.BaseRaw) -> Array:
     """Return the first sample of each piece that was recorded in one go, then the end."""
-    marks = _annotations(raw)
-    joins = _starts(marks.names, "edge", "bad boundary", "new segment", "boundary")
-    samples = np.round(marks.onsets[joins] * raw.info["sfreq"]).astype(int)
-    inside = samples[(samples > 1) & (samples < raw.n_times - 1)]
-    return np.unique(np.r_[0, inside, raw.n_times])
+    return np.r_[0, read_breaks(raw).samples, raw.n_times]
 
 
 def nearest_in(ordered: Array, times: Array) -> tuple[Array, Array]:
     """For each time, find the nearest of the ordered times, and that minus it."""
     if not len(ordered):
-        return np.zeros(len(times), int), np.full(len(times), np.inf)
+        return np.zeros(np.shape(times), int), np.full(np.shape(times), np.inf)
     index = np.searchsorted((ordered[1:] + ordered[:-1]) / 2, times)
     return index, ordered[index] - times
 
 
-def _annotations(recording: Any) -> Events:
+def _annotations(recording: mne.io.BaseRaw | mne.BaseEpochs) -> Events:
     marks = recording.annotations or mne.Annotations([], [], [])
     first = recording.first_time if isinstance(recording, mne.io.BaseRaw) else 0
     # BrainVision files keep an annotation as a marker of the type Comment.
@@ -75,5 +105,9 @@ def _annotations(recording: Any) -> Events:
     return Events(marks.onset - first, np.nan_to_num(marks.duration), names)
 
 
-def _starts(names: Array, *prefixes: str) -> Array:
-    return np.array([name.lower().startswith(prefixes) for name in names], bool)
+def _among(names: Array, choices: tuple[str, ...]) -> Array:
+    """Compare whole names, since a task may be called "edge_detection"."""
+    plain = (name.lower().replace("_", " ").strip() for name in names)
+    return np.array(
+        [("new segment" if n.startswith("new segment/") else n) in choices for n in plain], bool
+    )

@@ -1,6 +1,7 @@
 """Pool the runs of one person, end to end."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
 
 import mne
 import numpy as np
@@ -8,12 +9,24 @@ import numpy as np
 from ...core.series import Series, edges_of
 from ..eeg.cleaning import clean_eeg
 from ..options import Preprocessing
+from .align import log_alignment
+from .clock import Align
 from .events import Events
 from .schedule import Schedule
 from .timeline import Timeline, epochs_timeline, raw_timeline
 
+Recording: TypeAlias = mne.io.BaseRaw | mne.BaseEpochs
+Recordings: TypeAlias = Recording | Sequence[Recording]
 
-def paired_runs(eeg: Any, nirs: Any) -> list[tuple[Any, Any]]:
+
+class PairedRun(NamedTuple):
+    """One run of both devices: two Raw, or two Epochs."""
+
+    eeg: Recording
+    nirs: Recording
+
+
+def paired_runs(eeg: Recordings, nirs: Recordings | None) -> list[PairedRun]:
     """Return (EEG, fNIRS) by run, all of them Raw or all Epochs."""
     sides = [
         list(side) if isinstance(side, list | tuple) else [side]
@@ -32,7 +45,7 @@ def paired_runs(eeg: Any, nirs: Any) -> list[tuple[Any, Any]]:
         raise ValueError(
             f"Got {len(sides[0])} EEG and {len(sides[1])} fNIRS runs. Pass one of each per run."
         )
-    return list(zip(*sides))
+    return list(map(PairedRun, *sides))
 
 
 def pooled_info(infos: list[mne.Info]) -> mne.Info:
@@ -56,9 +69,15 @@ def passband(infos: list[mne.Info], options: Preprocessing) -> tuple[float, floa
     return (max(low, 0.5), min(high, 50.0)) if options.clean_eeg else (low, high)
 
 
-def timelines(runs: list[tuple], align: Any, options: Preprocessing) -> list[Timeline]:
+def timelines(
+    runs: Sequence[tuple[Recording, Recording]],
+    align: Align | Sequence[Align],
+    options: Preprocessing,
+) -> list[Timeline]:
     """Align each run, before any long cleaning."""
-    aligns = align if isinstance(align, list | tuple) else [align] * len(runs)
+    aligns = (
+        [align] * len(runs) if isinstance(align, str) or not isinstance(align, Sequence) else align
+    )
     if len(aligns) != len(runs):
         raise ValueError(f"Give one align for all {len(runs)} runs, or one each.")
     lines = []
@@ -70,8 +89,12 @@ def timelines(runs: list[tuple], align: Any, options: Preprocessing) -> list[Tim
             continue
         lines.append(raw_timeline(eeg, nirs, own, options))
         if options.clean_eeg:
-            own = "start" if eeg is nirs else own
-            lines[-1] = raw_timeline(clean_eeg(eeg, options.confounds), nirs, own, options)
+            cleaned = clean_eeg(eeg, options.confounds)
+            line = raw_timeline(cleaned, nirs, "start" if eeg is nirs else own, options)
+            lines[-1] = line._replace(alignment=lines[-1].alignment)
+    for line in lines:
+        for report in line.alignment:
+            log_alignment(report)
     return lines
 
 
@@ -80,13 +103,13 @@ def joined(lines: list[Timeline], sfreq: float, epoched: bool) -> tuple[Series, 
     lengths = [int(n) for line in lines for n in np.diff(line.edges)]
     if epoched and len(set(lengths)) > 1:
         raise ValueError("The runs' epochs differ in length. Crop them to the same times.")
-    starts = np.cumsum([0, *((line.times[-1] + 1 / sfreq) * (not epoched) for line in lines)])
+    starts = np.cumsum([0, *(0 if epoched else line.times[-1] + 1 / sfreq for line in lines)])
     times = np.concatenate([line.times + start for line, start in zip(lines, starts)])
-    parts = [line.events._replace(onsets=line.events.onsets + s) for line, s in zip(lines, starts)]
+    parts = [line.events.shifted(start) for line, start in zip(lines, starts)]
     events = Events(*map(np.concatenate, zip(*parts))) if epoched else Events.joined(parts)
     edges = edges_of(lengths)
     runs = edges_of([len(line.times) for line in lines]) if epoched else edges
     selected = np.ones(len(times), bool)
     series = Series(np.empty((0, len(times))), (), sfreq, times, edges, runs, selected, epoched)
-    unlocked = tuple(line.unlocked for line in lines) if epoched else ()
-    return series, Schedule(events, any(line.baselined for line in lines), unlocked)
+    surroundings = tuple(line.surroundings for line in lines if line.surroundings is not None)
+    return series, Schedule(events, any(line.baselined for line in lines), surroundings)

@@ -6,6 +6,15 @@ from ...core.typing import Array
 from .events import Events
 
 
+class Surroundings(NamedTuple):
+    """One run of epochs, on the clock of the recording that they were cut from."""
+
+    onsets: Array
+    """When each epoch's own event happened."""
+    events: Events
+    """The recording's annotations."""
+
+
 class Schedule(NamedTuple):
     """The events of one person's runs, on the clock of their series."""
 
@@ -13,5 +22,5 @@ class Schedule(NamedTuple):
     """For epochs, one each."""
     baselined: bool = False
     """Whether single epochs were baselined."""
-    unlocked: tuple[tuple[Array, Events], ...] = ()
-    """By run of epochs, when they were cut and the events that they are not locked to."""
+    surroundings: tuple[Surroundings, ...] = ()
+    """For epochs, by run."""

@@ -1,6 +1,6 @@
 """See two Raw or two Epochs alike: segments on a common clock, and where to read them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import mne
 import numpy as np
@@ -11,16 +11,20 @@ from ...core.typing import Array
 from ..options import Preprocessing
 from ..sensors.channels import OPTICAL_TYPES, channels_of
 from ..sources import Source, epochs_source, raw_source
-from .align import Alignment, align_raws, check_align
+from .align import Alignment, align_raws
+from .clock import Align, as_clock
 from .epochs import (
+    amid,
     epoch_events,
+    joint_surroundings,
     loaded,
     match_epochs,
     starts_at_zero,
-    unlocked_events,
     without_overlap,
 )
 from .events import Events
+from .labels import twin_labels
+from .schedule import Surroundings
 
 
 class Timeline(NamedTuple):
@@ -33,21 +37,19 @@ class Timeline(NamedTuple):
     events: Events  # for epochs, one each
     baselined: bool
     alignment: list[Alignment]
-    unlocked: Any = None  # for epochs, what unlocked_events finds
+    surroundings: Surroundings | None = None  # for epochs
 
 
 def raw_timeline(
-    eeg: mne.io.BaseRaw, nirs: mne.io.BaseRaw, align: Any, options: Preprocessing
+    eeg: mne.io.BaseRaw, nirs: mne.io.BaseRaw, align: Align, options: Preprocessing
 ) -> Timeline:
     """Tick wherever both recorded, with room for a whole window of band power."""
-    pieces, alignment = align_raws(eeg, nirs, align)
+    pieces, events, alignment = align_raws(eeg, nirs, align)
     ticks = [_ticks(piece.start, piece.stop, options) for piece in pieces]
     pieces = [piece for piece, times in zip(pieces, ticks) if len(times)]
     ticks = [times for times in ticks if len(times)]
     _check_ticks(ticks, options)
     times = np.concatenate(ticks)
-    events = Events.joined(list({id(p.events): p.events for p in pieces}.values()))
-    near = (events.onsets + events.durations > times[0] - 30) & (events.onsets < times[-1])
     rate = eeg.info["sfreq"]
     return Timeline(
         raw_source(
@@ -60,17 +62,17 @@ def raw_timeline(
         ),
         times,
         edges_of([len(t) for t in ticks]),
-        events.pick(near),
+        _near(events, times),
         False,
         alignment,
     )
 
 
 def epochs_timeline(
-    eeg: mne.BaseEpochs, nirs: mne.BaseEpochs, align: Any, options: Preprocessing
+    eeg: mne.BaseEpochs, nirs: mne.BaseEpochs, align: Align, options: Preprocessing
 ) -> Timeline:
     """Tick through the epochs that both kept, over the times that both hold."""
-    check_align(align)
+    as_clock(align)
     if not isinstance(align, str):
         raise ValueError("Epochs are aligned by their events. Leave align as it is.")
     same = eeg is nirs
@@ -83,9 +85,8 @@ def epochs_timeline(
     ticks = _ticks(max(eeg.tmin, nirs.tmin), stop, options)
     _check_ticks([ticks] if len(ticks) else [], options)
     first, second = epoch_events(eeg).pick(rows[0]), epoch_events(nirs).pick(rows[1])
-    names = np.empty(len(kept), object)
-    for k, (a, b) in enumerate(zip(first.names, second.names)):
-        names[k] = (a, b, *a.split("/"), *b.split("/"))
+    surroundings = joint_surroundings(eeg, nirs, first.onsets, second.onsets)
+    events = first._replace(names=twin_labels(list(zip(first.names, second.names))))
     optical = nirs.get_data(channels_of(nirs.info, OPTICAL_TYPES), item=rows[1][:4])
     report = Alignment(
         by="events", eeg_epochs=len(eeg), nirs_epochs=len(nirs), matched_epochs=len(kept)
@@ -95,10 +96,17 @@ def epochs_timeline(
         epochs_source(nirs, rows[1], ticks),
         np.tile(ticks, len(kept)),
         edges_of([len(ticks)] * len(kept)),
-        first._replace(names=names),
+        amid(events, surroundings),
         nirs.baseline is not None or starts_at_zero(optical),
         [report],
-        max(map(unlocked_events, (eeg, nirs), rows), key=lambda found: len(found[1].onsets)),
+        surroundings,
+    )
+
+
+def _near(events: Events, times: Array) -> Events:
+    """Keep the events whose responses can reach the ticks."""
+    return events.pick(
+        (events.onsets + events.durations > times[0] - 30) & (events.onsets < times[-1])
     )
 
 
