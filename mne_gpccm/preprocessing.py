@@ -1,6 +1,6 @@
-"""The preprocessing of Ghouse et al. (2021), step by step on MNE objects.
+"""Preprocessing, step by step on MNE objects.
 
-``preprocessing=PAPER_PREPROCESSING`` applies all of it in one go.
+``preprocessing=PAPER_PREPROCESSING`` applies the steps of Ghouse et al. (2021) in one go.
 """
 
 from collections.abc import Mapping
@@ -22,6 +22,8 @@ from .signals.eeg.cleaning import (
     interpolate_bads,
     transformed,
 )
+from .signals.eeg.passband import held_lowpass
+from .signals.nirs.auxiliary import add_snirf_aux
 from .signals.nirs.wavelet import wavelet_denoised
 from .signals.options import resolve_bands
 from .signals.sensors.channels import OPTICAL_TYPES, channels_of, good_electrodes
@@ -29,6 +31,7 @@ from .signals.sources import raw_source
 from .signals.timing.events import join_edges
 
 __all__ = [
+    "add_snirf_aux",
     "butterworth_filter",
     "clean_eeg",
     "clean_ica",
@@ -94,14 +97,17 @@ def stft_band_power(
     check_positive(window, "window")
     check_positive(sfreq, "sfreq")
     info, electrodes = raw.info, good_electrodes(raw.info)
-    used = resolve_bands(bands, info["highpass"], min(info["lowpass"], info["sfreq"] / 2))
+    source = raw_source(raw, slices(join_edges(raw)), [])
+    lowpass = held_lowpass(source, electrodes, min(info["lowpass"], info["sfreq"] / 2))
+    used = resolve_bands(bands, info["highpass"], lowpass)
     count = int(raw.times[-1] * sfreq) + 1
     check_series(len(electrodes) * len(used), count)
-    check_positive(raw.times[-1] - window, "The recording's length less the window's")
+    if raw.times[-1] <= window:
+        raise ValueError(f"A window of {window:g} s is longer than the recording. Shorten it.")
     times, edges = np.arange(count) / sfreq, join_edges(raw) / info["sfreq"]
-    read = partial(raw_source(raw, [], []).read, electrodes)
+    read = partial(source.read, electrodes)
     shape = len(electrodes), raw.n_times
-    power = band_power(read, shape, info["sfreq"], times, window, used, n_jobs)[:, :-1]
+    power = band_power(read, shape, info["sfreq"], times, window, list(used.values()), n_jobs)
     power[..., np.abs(times - edges[:, None]).min(axis=0) < window / 2 - 1e-9] = np.nan
     names = [f"{electrode} {band}" for electrode in electrodes for band in used]
     out = mne.io.RawArray(

@@ -1,14 +1,13 @@
 """Assemble the EEG and fNIRS series of one person."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import TypeAlias
 
 import mne
 import numpy as np
 from mne.utils import logger, warn
 
-from ..core.checks import check_choice
 from ..core.head import Head
 from ..core.limits import check_series
 from ..core.nodes import Modality
@@ -17,33 +16,36 @@ from ..core.threads import count_workers, serial_blas
 from ..core.typing import Array
 from .assembly import Assembly
 from .containers import NeurovascularSignals
-from .extraction import extract_run
+from .eeg.passband import held_lowpass
+from .extraction import Extract, Request, extract_run
 from .nuisance.removal import Confounds, remove_nuisance
-from .nuisance.task import task_events
+from .nuisance.task import Task, task_events
 from .options import BANDS, Preprocessing, resolve_bands
-from .sensors.channels import Site, check_kinds, good_electrodes, optical_sites
-from .sensors.pairing import Link, Region, long_sites, resolve_links
-from .sensors.quality import channel_quality
-from .settings import DataLost, SignalSettings
+from .quality import channel_quality, data_lost, dead_electrodes
+from .sensors.inventory import Inventory, take_inventory
+from .sensors.pairing import Link, Pairs, resolve_links
+from .sensors.positions import LayoutError, place_sites
+from .settings import SignalSettings
 from .timing.runs import joined, paired_runs, passband, pooled_info, timelines
 
 RESOLUTION = 1.0  # s, of a response's shape
+Recordings: TypeAlias = mne.io.BaseRaw | mne.BaseEpochs | Sequence[mne.io.BaseRaw | mne.BaseEpochs]
 
 
 @mne.verbose
 def neurovascular_signals(
-    eeg: Any,
-    nirs: Any = None,
+    eeg: Recordings,
+    nirs: Recordings | None = None,
     *,
     bands: Mapping[str, tuple[float, float]] | None = None,
-    pairs: Any = "nearest",
+    pairs: Pairs = "nearest",
     align: str | float = "auto",
-    task: Any = "auto",
+    task: Task = "auto",
     preprocessing: Preprocessing | None = None,
     n_jobs: int | None = None,
-    verbose: Any = None,
+    verbose: bool | str | int | None = None,
 ) -> NeurovascularSignals:
-    """Derive aligned band power and haemoglobin series, to test with many methods.
+    """Make aligned band power and haemoglobin series, to test with many methods.
 
     Parameters
     ----------
@@ -68,51 +70,38 @@ def neurovascular_signals(
     count_workers(n_jobs)
     runs = paired_runs(eeg, nirs)
     epoched = isinstance(runs[0][0], mne.BaseEpochs)
-    infos = [pooled_info([run[side].info for run in runs]) for side in (0, 1)]
-    check_kinds(*infos)
-    for name in options.confounds:
-        check_choice(name, "confound channel", infos[0].ch_names + infos[1].ch_names)
-    used = resolve_bands(bands, *passband([e.info for e, _ in runs], options))
-    links = resolve_links(pairs, infos[0], infos[1], options, ())
+    eeg_info, nirs_info = (pooled_info([run[side].info for run in runs]) for side in (0, 1))
+    channels = take_inventory(eeg_info, nirs_info, options)
+    links = resolve_links(pairs, channels)
     lines = timelines(runs, align, options)
-    series, schedule = joined(lines, options.sfreq, epoched)
+    clock, schedule = joined(lines, options.sfreq, epoched)
     task_events(schedule.events, task)  # refuses an unknown event before any long work
-    electrodes = _candidates(pairs, links, infos[0], options)
-    check_series(len(electrodes) * len(used) + len(infos[1].ch_names), len(series.times))
-    long, short = long_sites(infos[1], options.short_distance), _short_sites(infos[1], options)
-    sites = long | short
-    extracted = [extract_run(line, electrodes, sites, used, options, n_jobs) for line in lines]
-    power = dict(zip(electrodes, np.concatenate([run.power for run in extracted], axis=2)))
-    if dead := _dead(power):
-        warn(f"Electrodes {dead} have little or no signal; others stand in where they can.")
-        links = resolve_links(pairs, infos[0], infos[1], options, dead)
-    optical = {
-        key: np.hstack([run.optical[key] for run in extracted]) for key in extracted[0].optical
-    }
-    faults = {name: why for run in extracted for name, why in run.faults.items()}
-    couplings = {name: index for run in extracted for name, index in run.couplings.items()}
-    table = Assembly(power, optical, faults, list(used), options)
-    for link in links:
-        table.add(link, sites, infos[1]["bads"])
+
+    highpass, lowpass = passband([run[0].info for run in runs], options)
+    lowpass = min(held_lowpass(line.eeg, channels.electrodes, lowpass) for line in lines)
+    named = [name for link in links for name in link.electrodes]
+    electrodes = list(dict.fromkeys(channels.electrodes + named))
+    used = resolve_bands(bands, highpass, lowpass)
+    request = Request(channels, electrodes, used, lowpass, options)
+    check_series(len(electrodes) * len(used) + len(nirs_info.ch_names), len(clock.times))
+    extract = Extract.joined([extract_run(line, request, n_jobs) for line in lines])
+    dead = dead_electrodes(extract)
+
+    table = Assembly(extract, request, clock)
+    for link in _with_stand_ins(links, pairs, channels, dead):
+        table.add(link)
     n_paired = len(table.nodes)
-    table.add_head(long, sites, infos[1]["bads"])
-    scalp = [values for (name, kind), values in optical.items() if name in short and kind != "hbt"]
-    confounds = Confounds(
-        np.hstack([run.confounds for run in extracted]),
-        np.reshape(scalp, (-1, len(series.times))),
-        options.confound_lag,
-    )
+    table.add_head()
     with serial_blas():
-        cleaned = remove_nuisance(table.filled(series), schedule, task, RESOLUTION, confounds)
+        confounds = _confounds(extract, request)
+        cleaned = remove_nuisance(table.series(), schedule, task, RESOLUTION, confounds)
     series = cleaned.series.take(0, n_paired)
-    head = Head(cleaned.series.take(n_paired, None), _midpoints(infos[1], long))
-    lost: DataLost = {
-        "annotated": float(np.hstack([run.annotated for run in extracted]).mean()),
-        "movement": float(np.hstack([run.moved for run in extracted]).mean()),
-    }
+    head = Head(cleaned.series.take(n_paired, None), _midpoints(channels))
+
+    lost = data_lost(extract, request)
     logger.info(
-        f"Left out {lost['annotated']:.1%} of the data as marked bad, and "
-        f"{lost['movement']:.1%} for head movement."
+        f"Left out {lost['annotated']:.1%} of the data as marked bad, {lost['movement']:.1%} "
+        f"for head movement, and {lost['muscle']:.1%} of the EEG for muscle activity."
     )
     settings: SignalSettings = {
         "bands": used,
@@ -124,47 +113,48 @@ def neurovascular_signals(
         "alignment": [report for line in lines for report in line.alignment],
         "task": cleaned.task,
         "preprocessing": asdict(options),
-        "short_channels": list(short),
+        "short_channels": channels.short,
         "dead_electrodes": dead,
         "data_lost": lost,
-        "quality": channel_quality(
-            infos[0], infos[1], series.nodes, power, optical, faults, couplings, short, options
-        ),
+        "quality": channel_quality(extract, request, series.nodes, dead),
     }
     return NeurovascularSignals(series, np.array(table.rows), schedule.events, settings, head)
 
 
-def _candidates(pairs: Any, links: list[Link], info: mne.Info, options: Preprocessing) -> list[str]:
-    """Where electrodes are chosen by distance, any may have to stand in for a dead one."""
-    if isinstance(pairs, str) or any(
-        isinstance(v, Region) and v.electrodes is None for v in pairs.values()
-    ):
-        spare = good_electrodes(info, options.confounds)
-    else:
-        spare = []
-    return list(dict.fromkeys([*spare, *(e for link in links for e in link.electrodes)]))
+def _with_stand_ins(
+    links: list[Link], pairs: Pairs, channels: Inventory, dead: list[str]
+) -> list[Link]:
+    needed = {name for link in links for name in link.electrodes}
+    if missed := [name for name in dead if name in needed]:
+        warn(f"Electrodes {missed} have little or no signal; others stand in where they can.")
+        return resolve_links(pairs, channels, dead)
+    return links
 
 
-def _short_sites(info: mne.Info, options: Preprocessing) -> dict[str, Site]:
-    return {
-        name: site
-        for name, site in optical_sites(info).items()
-        if options.regress_short
-        and site.distance <= options.short_distance
-        and not any(channel in info["bads"] for channel in site.channels)
-    }
+def _confounds(extract: Extract, request: Request) -> Confounds:
+    scalp = [
+        values
+        for trace, values in extract.optical.items()
+        if trace.site in request.channels.short and trace.chromophore != "hbt"
+    ]
+    short = np.reshape(scalp, (-1, len(extract.annotated)))
+    return Confounds(extract.confounds, short, request.options.confound_lag)
 
 
-def _midpoints(info: mne.Info, sites: dict[str, Site]) -> dict[str, Array]:
-    places = {channel["ch_name"]: channel["loc"][:3] for channel in info["chs"]}
-    points = {name: places[site.channels[0]] for name, site in sites.items()}
-    return points if all(np.isfinite(p).all() and p.any() for p in points.values()) else {}
+def _midpoints(channels: Inventory) -> dict[str, Array]:
+    """Return the long sites' midpoints in m, or none unless all are known to be to scale."""
+    sites = {name: channels.sites[name] for name in channels.long}
+    points = {name: site.points[0] for name, site in sites.items()}
+    if not np.isfinite(list(points.values())).all():
+        return {}
+    if any(np.isfinite(site.distance) for site in sites.values()):
+        return points
+    # Without sources and detectors, only lying on a head shows the scale.
+    try:
+        return place_sites(channels.nirs, sites)
+    except LayoutError:
+        return {}
 
 
 def _members(series: Series, modality: Modality) -> dict[str, list[str]]:
     return {node.name: list(node.members) for node in series.nodes if node.modality is modality}
-
-
-def _dead(power: dict[str, Array]) -> list[str]:
-    counts = {name: np.isfinite(values[0]).sum() for name, values in power.items()}
-    return [name for name, count in counts.items() if 2 * count <= max(counts.values())]

@@ -1,12 +1,13 @@
-"""Options for deriving series, and the frequency bands."""
+"""Options for making series, and the frequency bands."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
+from mne.utils import warn
 
-from ..core.checks import check_choice, check_integer, check_pair, check_positive
+from ..core.checks import check_choice, check_pair, check_positive
 
 Bands = dict[str, tuple[float, float]]
 BANDS: Bands = {
@@ -16,11 +17,12 @@ BANDS: Bands = {
     "beta": (15.0, 32.0),
     "gamma": (32.0, 50.0),
 }
+CHROMOPHORES = ("hbo", "hbr", "hbt")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Preprocessing:
-    """How band power and haemoglobin series are derived.
+    """How band power and haemoglobin series are made.
 
     Parameters
     ----------
@@ -40,7 +42,8 @@ class Preprocessing:
         :func:`mne.preprocessing.nirs.beer_lambert_law`. It turns intensities and optical
         densities into haemoglobin in M, and so sets the size of a gain.
     mask_movement : bool
-        Whether to find and leave out head movements, and re-level baseline steps.
+        Whether to leave out head movements, re-level baseline steps, and bridge brief
+        bursts of muscle activity.
     min_scalp_coupling : float | None
         Optical channels with a lower scalp coupling index, and no clear pulse at either
         wavelength, are not tested. Haemoglobin input is not judged.
@@ -93,11 +96,14 @@ class Preprocessing:
             object.__setattr__(self, "ppf", tuple(np.ravel(self.ppf).tolist()))
         for factor in self.ppf if isinstance(self.ppf, tuple) else [self.ppf]:
             check_positive(factor, "ppf")
-        check_integer(len(self.chromophores), "The number of chromophores", 1)
+        if not self.chromophores:
+            raise ValueError(f"chromophores must name at least one of {CHROMOPHORES}.")
         for chromophore in self.chromophores:
-            check_choice(chromophore, "chromophore", ("hbo", "hbr", "hbt"))
+            check_choice(chromophore, "chromophore", CHROMOPHORES)
         low, high = check_pair(self.nirs_band, "nirs_band", "(low or None, high) in Hz")
-        check_positive(high - (low or 0), "The width of nirs_band")
+        check_positive(high, "The upper edge of nirs_band")
+        if not 0 <= (low or 0) < high:
+            raise ValueError(f"nirs_band needs 0 <= low < high, got {self.nirs_band}.")
         if 2 * high >= self.sfreq:
             raise ValueError(
                 f"A clock of {self.sfreq:g} Hz cannot carry fNIRS up to {high:g} Hz. "
@@ -119,7 +125,9 @@ PAPER_PREPROCESSING = Preprocessing(
 """The recipe of Ghouse et al. (2021), Section II D 2."""
 
 
-def resolve_bands(bands: Mapping | None, highpass: float, lowpass: float) -> Bands:
+def resolve_bands(
+    bands: Mapping[str, tuple[float, float]] | None, highpass: float, lowpass: float
+) -> Bands:
     """Clip the default bands to what the EEG holds; refuse others that lie beyond it."""
     held = f"the EEG holds {highpass:g} to {lowpass:g} Hz (its filters, or Nyquist)"
     if bands is None:
@@ -130,6 +138,11 @@ def resolve_bands(bands: Mapping | None, highpass: float, lowpass: float) -> Ban
         }
         if not clipped:
             raise ValueError(f"No default band fits: {held}. Pass bands= within that.")
+        if dropped := [name for name in BANDS if name not in clipped]:
+            warn(
+                f"The bands {dropped} are left out, because {held}. Pass bands= to choose the "
+                "bands yourself."
+            )
         return clipped
     if not isinstance(bands, Mapping) or not bands:
         raise TypeError(f"bands must be {{name: (low, high)}} in Hz, got {bands!r}.")

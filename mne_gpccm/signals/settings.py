@@ -12,6 +12,7 @@ class DataLost(TypedDict):
 
     annotated: float
     movement: float
+    muscle: float  # of the EEG alone, and bridged where brief
 
 
 class Reason(StrEnum):
@@ -25,9 +26,10 @@ class Reason(StrEnum):
     PARTNER_BAD = "another channel of its site is marked bad"
     NO_SIGNAL = "little or no signal"
     POOR_COUPLING = "poor scalp coupling"
+    ONE_WAVELENGTH = "its site has only one wavelength"
     SHORT = "short channel"
     UNPAIRED = "in no pair"
-    OTHER_KIND = "neither neural nor optical"
+    OTHER_KIND = "not of a type that is tested"
 
 
 class ChannelQuality(TypedDict):
@@ -53,7 +55,7 @@ class SignalSettings(TypedDict, total=False):
     members: dict[str, list[str]]
     sites: dict[str, list[str]]
     pairing: str
-    align: Any
+    align: Any  # as given
     alignment: list[Alignment]
     preprocessing: dict[str, Any]
     short_channels: list[str]

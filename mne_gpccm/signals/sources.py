@@ -7,7 +7,8 @@ import numpy as np
 
 from ..core.series import covered, edges_of, slices
 from ..core.typing import Array
-from .sensors.bad_spans import raw_bad_spans
+from .filters import butterworth, sampled
+from .sensors.bad_spans import epochs_bad_spans, raw_bad_spans
 from .sensors.projectors import Reader, projected
 
 
@@ -19,6 +20,15 @@ class Source(NamedTuple):
     bad: Array  # by sample, the spans that hold for every channel
     spans: list[slice]  # the samples of each segment
     times: list[Array]  # the common clock's ticks in each, in s from sample 0
+
+    def on_clock(self, data: Array, band: tuple[float | None, float]) -> Array:
+        """Filter rows of this recording's samples by segment, and sample them at the ticks."""
+        sfreq = self.info["sfreq"]
+        parts = [
+            sampled(butterworth(data[:, span], sfreq, *band), sfreq, times - span.start / sfreq)
+            for span, times in zip(self.spans, self.times)
+        ]
+        return np.hstack(parts)
 
 
 def raw_source(raw: mne.io.BaseRaw, spans: list[slice], times: list[Array]) -> Source:
@@ -37,14 +47,16 @@ def raw_source(raw: mne.io.BaseRaw, spans: list[slice], times: list[Array]) -> S
 def epochs_source(epochs: mne.BaseEpochs, rows: Array, ticks: Array) -> Source:
     """Read some rows of loaded Epochs as if they were joined end to end."""
     data, n = epochs.get_data(copy=False), len(epochs.times)
+    bad = epochs_bad_spans(epochs, rows)
     index = {name: k for k, name in enumerate(epochs.ch_names)}
 
     def read(channels: list[str], start: int, stop: int) -> Array:
         first, last = start // n, -(-stop // n)
         block = data[rows[first:last], np.array([index[name] for name in channels])[:, None]]
-        return block.reshape(len(channels), -1)[:, start - first * n : stop - first * n]
+        block = block.reshape(len(channels), -1)[:, start - first * n : stop - first * n]
+        return bad.blanked(block, channels, start)
 
     edges = edges_of([n] * len(rows))
     times = [start / epochs.info["sfreq"] + ticks - epochs.tmin for start in edges[:-1]]
-    shared = np.zeros(edges[-1], bool)
+    shared = covered(bad.shared, edges[-1])
     return Source(epochs.info, projected(read, epochs.info), shared, slices(edges), times)

@@ -1,6 +1,6 @@
 """Band power from centred windows, which delay nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import fft
@@ -8,10 +8,10 @@ from scipy import fft
 from ...core.threads import thread_map
 from ...core.typing import Array
 from ...kernels.jit import kernel
-from ..options import Bands
 
 SAMPLES_AT_ONCE = 2**21
 WINDOWS_IN_CACHE = 2**16
+MAINS = np.array([[50.0], [60.0]])  # Hz
 
 
 def band_power(
@@ -20,10 +20,10 @@ def band_power(
     sfreq: float,
     times: Array,
     length: float,
-    bands: Bands,
+    bands: Sequence[tuple[float, float]],
     n_jobs: int | None,
 ) -> Array:
-    """Return shape (n_channels, n_bands + 1, n_times); the last row is total power.
+    """Return the power in bands of (low, high) Hz, shape (n_channels, n_bands, n_times).
 
     ``read(start, stop)`` gives the samples of a recording of that ``shape``, and is asked
     for a little at a time. A window that holds a NaN, or is flat, gives NaN.
@@ -40,27 +40,28 @@ def band_power(
     def power(chunk: Array) -> Array:
         data = np.ascontiguousarray(read(chunk[0], chunk[-1] + width), float)
         places = (np.arange(len(data))[:, None] * data.shape[1] + chunk - chunk[0]).ravel()
-        out = np.empty((len(places), len(bands) + 1))
+        out = np.empty((len(places), len(bands)))
         for first in range(0, len(places), per_fft):
             part = slice(first, first + per_fft)
             windows, scales = _windows(data.ravel(), places[part], taper, size)
-            _sum_bands(fft.rfft(windows).view(np.float32), weights, scales, out[part])
+            parts = fft.rfft(windows).view(np.float32)  # real and imaginary, in turn
+            out[part] = np.square(parts, out=parts) @ weights * scales[:, None]
         return out.reshape(len(data), len(chunk), -1).mT
 
     chunks = [starts[k : k + per_read] for k in range(0, len(starts), per_read)]
     return np.concatenate(thread_map(power, chunks, n_jobs, "Band power"), axis=2)
 
 
-def _band_weights(size: int, sfreq: float, bands: Bands) -> Array:
+def _band_weights(size: int, sfreq: float, bands: Sequence[tuple[float, float]]) -> Array:
     """Weigh each bin by its share inside a band, so that the rate does not matter."""
     freqs, step = fft.rfftfreq(size, 1 / sfreq), sfreq / size
-    low, high = np.array([*bands.values(), (0, sfreq / 2)]).T[..., None]
+    low, high = np.array(bands).T[..., None]
     shares = np.minimum(freqs + step / 2, high) - np.maximum(freqs - step / 2, low)
     shares = np.maximum(shares / step, 0)
     # Mains hum leaks into the bins beside it, and would swamp the gamma band.
-    quiet = shares * (np.abs(freqs - [[50], [60]]).min(axis=0) > 2.5 * step)
+    quiet = shares * (np.abs(freqs - MAINS).min(axis=0) > 2.5 * step)
     shares = np.where(quiet.any(axis=1, keepdims=True), quiet, shares)
-    return shares.repeat(2, axis=1).astype(np.float32)
+    return shares.T.repeat(2, axis=0).astype(np.float32)
 
 
 @kernel
@@ -82,18 +83,3 @@ def _windows(data: Array, places: Array, taper: Array, size: int) -> tuple[Array
             for i in range(width):
                 windows[k, i] = (x[i] - mean) * gain * taper[i]
     return windows, scales
-
-
-@kernel
-def _sum_bands(spectra: Array, weights: Array, scales: Array, out: Array) -> None:
-    for band in range(len(weights)):
-        first, last = 0, weights.shape[1]
-        while first < last - 1 and weights[band, first] == 0:
-            first += 1
-        while last > first + 1 and weights[band, last - 1] == 0:
-            last -= 1
-        for k in range(len(spectra)):
-            total = np.float32(0)
-            for f in range(np.uint64(first), np.uint64(last)):
-                total += weights[band, f] * spectra[k, f] ** 2
-            out[k, band] = total * scales[k]

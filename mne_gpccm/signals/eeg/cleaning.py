@@ -1,8 +1,7 @@
 """The EEG cleaning of Ghouse et al. (2021), Section II D 2."""
 
 import warnings
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection
 
 import mne
 import numpy as np
@@ -11,10 +10,18 @@ from scipy import ndimage, signal, special, stats
 from ...core.algebra import standardised
 from ...core.checks import check_positive
 from ...core.series import bridged, slices
-from ...core.typing import Array
+from ...core.typing import Array, Seed
 from ..filters import butterworth
 from ..sensors.bad_spans import bad_samples
-from ..sensors.channels import ELECTRODE_TYPES, OPTICAL_TYPES, channels_of, good_electrodes
+from ..sensors.channels import (
+    ELECTRODE_TYPES,
+    MEG_TYPES,
+    OPTICAL_TYPES,
+    channel_types,
+    channels_of,
+    good_electrodes,
+    neural_channels,
+)
 from ..sensors.positions import head_positions
 from ..timing.events import join_edges
 
@@ -40,13 +47,14 @@ def butterworth_filter(
         A filtered copy.
     """
     sfreq, edges = raw.info["sfreq"], join_edges(raw)
-    check_positive((high or sfreq / 2) - (low or 0), "The width of the band")
+    if not 0 <= (low or 0) < (high or sfreq / 2):
+        raise ValueError(f"The edges need 0 <= low < high, got {low} and {high} Hz.")
 
     def apply(data: Array) -> Array:
         return np.hstack([butterworth(data[:, s], sfreq, low, high) for s in slices(edges)])
 
-    names = channels_of(raw.info, (*ELECTRODE_TYPES, *OPTICAL_TYPES))
-    return transformed(raw, names, apply)
+    names = channels_of(raw.info, (*ELECTRODE_TYPES, *MEG_TYPES, *OPTICAL_TYPES))
+    return transformed(raw, list(dict.fromkeys(names + neural_channels(raw.info))), apply)
 
 
 def find_bad_by_energy(raw: mne.io.BaseRaw, confidence: float = 0.99) -> list[str]:
@@ -64,8 +72,9 @@ def find_bad_by_energy(raw: mne.io.BaseRaw, confidence: float = 0.99) -> list[st
     list of str
         To add to ``raw.info["bads"]``.
     """
-    names = good_electrodes(raw.info)
-    data = bridged(raw.get_data(names)[:, ~bad_samples(raw)])
+    names = _of_one_type(raw.info)
+    data = np.where(bad_samples(raw, names), np.nan, raw.get_data(names))
+    data = bridged(data[:, ~bad_samples(raw)])
     energy = np.log(np.maximum(data.var(axis=1), 1e-300))
     # Alike electrodes would otherwise make the interval absurdly narrow.
     spread = max(stats.median_abs_deviation(energy, scale="normal"), 0.4)
@@ -74,7 +83,7 @@ def find_bad_by_energy(raw: mne.io.BaseRaw, confidence: float = 0.99) -> list[st
 
 
 def clean_ica(
-    raw: mne.io.BaseRaw, *, window: float = 20.0, probability: float = 0.01, rng: Any = 0
+    raw: mne.io.BaseRaw, *, window: float = 20.0, probability: float = 0.01, rng: Seed = 0
 ) -> mne.io.BaseRaw:
     """Remove improbable windows of independent components.
 
@@ -119,7 +128,7 @@ def clean_ica(
         rejected = _improbable(sources, sfreq, window, probability)
         return data - scale * ica.mixing_ @ (sources * rejected)
 
-    return transformed(raw, good_electrodes(raw.info), apply)
+    return transformed(raw, _of_one_type(raw.info), apply)
 
 
 def interpolate_bads(raw: mne.io.BaseRaw, *, power: float = 2.0) -> mne.io.BaseRaw:
@@ -168,19 +177,22 @@ def clean_eeg(raw: mne.io.BaseRaw, spared: Collection[str] = ()) -> mne.io.BaseR
         A cleaned copy.
     """
     names = good_electrodes(raw.info, spared)
+    raw = raw.copy().load_data().apply_proj(verbose=False)
     eeg = butterworth_filter(raw.copy().pick(names), 0.5, 50.0)
     eeg.info["bads"] = find_bad_by_energy(eeg)
     cleaned = interpolate_bads(clean_ica(eeg)).get_data()
     return transformed(raw, eeg.ch_names, lambda _: cleaned)
 
 
-def transformed(raw: mne.io.BaseRaw, names: list[str], apply: Any) -> mne.io.BaseRaw:
+def transformed(
+    raw: mne.io.BaseRaw, names: list[str], apply: Callable[[Array], Array]
+) -> mne.io.BaseRaw:
     """Apply a function to a copy's channels. It sees NaN in BAD spans, which are kept."""
     if not isinstance(raw, mne.io.BaseRaw):
         raise TypeError(f"Pass a Raw, got {type(raw).__name__}.")
     if not names:
         raise ValueError("The recording has no channel of the kind that this works on.")
-    bad = bad_samples(raw)
+    bad = bad_samples(raw, names)
     return (
         raw.copy()
         .load_data()
@@ -190,6 +202,15 @@ def transformed(raw: mne.io.BaseRaw, names: list[str], apply: Any) -> mne.io.Bas
             channel_wise=False,
         )
     )
+
+
+def _of_one_type(info: mne.Info) -> list[str]:
+    names, types = good_electrodes(info), channel_types(info)
+    if {types[name] for name in names} >= set(MEG_TYPES):
+        raise ValueError(
+            "Magnetometers and gradiometers have different units. Keep one type with pick."
+        )
+    return names
 
 
 def _improbable(sources: Array, sfreq: float, window: float, probability: float) -> Array:

@@ -4,58 +4,66 @@ A movement reaches both recordings, briefly the EEG and for many seconds the fNI
 so looks just like EEG driving fNIRS.
 """
 
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from ...core.series import by_gaps, covered, slices, stretches
+from ...core.series import covered, slices
 from ...core.typing import Array
+from ..robust import MAD_TO_SD, quantile, robust_z
 
 BURST = 15.0  # times the upper quartile of an electrode's power
+VIOLENT = 50.0  # the same, for a burst at the frequencies of muscle alone
 HABIT = 3.0  # bursts a minute beyond which they are blinks or rhythms
 JUMP = 6.5  # robust SDs of the change over a second
 SETTLED = 2.0  # robust SDs of the change over three seconds
 STEP = 3.5  # robust SDs of the change in level over a gap's length
 LONGEST_RECOVERY = 25.0  # s
+LEVEL = 8.0  # s, over which a level is averaged
+VALUES_AT_ONCE = 2**18
 
 
-def find_bursts(power: Array, sfreq: float, edges: Array) -> tuple[Array, Array]:
-    """Mark bursts of total power by electrode, and those that reach the whole head."""
-    bursts = np.zeros(power.shape, bool)
-    for rows, good in by_gaps(power):
-        usual = np.percentile(power[rows][:, good], 75, axis=1, keepdims=True)
-        bursts[rows] = power[rows] > BURST * usual
+class Bursts(NamedTuple):
+    """Where the EEG shows a movement."""
+
+    by_electrode: Array
+    whole_head: Array
+
+
+def find_bursts(total: Array, high: Array, voters: Array, sfreq: float, edges: Array) -> Bursts:
+    """Mark bursts of power; ``high`` is its part at the frequencies of muscle.
+
+    The rows in ``voters`` decide which bursts reach the whole head.
+    """
+    usual = quantile(total, 0.75)
+    bursts = (total - high > BURST * usual) | (total > VIOLENT * usual)
     # Windows beside a burst hold its tails.
     bursts = widened(bursts, round(sfreq), edges)
-    shared = _widespread(bursts, 0.5)
+    shared = _widespread(bursts[voters], 0.5)
     onsets = np.sum(bursts[:, 1:] & ~bursts[:, :-1], axis=1)
-    bursts[onsets > HABIT * power.shape[1] / sfreq / 60] = False
-    return bursts | shared, shared
+    bursts[onsets > HABIT * total.shape[1] / sfreq / 60] = False
+    return Bursts(bursts | shared, shared)
 
 
-def find_jumps(data: Array, sfreq: float, edges: Array) -> Array:
-    """Mark sudden changes of haemoglobin by channel."""
+def find_jumps(data: Array, voters: Array, sfreq: float, edges: Array) -> Array:
+    """Mark sudden changes of haemoglobin by channel, and in all where many voters have one."""
     half = max(round(sfreq / 2), 1)
-    change = np.abs(_robust_z(_change(data, half, half, edges)))
+    change = np.abs(robust_z(_change(data, half, half, edges)))
     # The low-pass filter rings on both sides of a jump.
     jumps = widened(change > JUMP, round(1.5 * sfreq), edges)
-    return jumps | _widespread(jumps, 0.3)
+    return jumps | _widespread(jumps[voters], 0.3)
 
 
 def recovered(data: Array, sfreq: float, edges: Array) -> Array:
     """Lengthen each gap until its channel settles, and undo steps across gaps."""
+    gaps = np.isnan(data)
+    gappy = gaps.any(axis=1) & ~gaps.all(axis=1)
+    if not gappy.any():
+        return data
     data = data.copy()
-    gappy = np.flatnonzero(np.isnan(data).any(axis=1) & np.isfinite(data).any(axis=1))
-    ahead = max(round(3 * sfreq), 1)
-    slopes = np.abs(_robust_z(_change(data[gappy], 0, ahead, edges)))
-    for x, slope in zip(gappy, slopes):
-        for _, stop in stretches(np.isnan(data[x])):
-            after = slope[stop : stop + round(LONGEST_RECOVERY * sfreq)]
-            # A slope that an uneventful signal shows too is not yet a recovery.
-            if len(after) and after[0] > 1.5 * SETTLED:
-                data[x, stop : stop + np.argmin(np.r_[after > SETTLED, False])] = np.nan
-        _level(data[x], sfreq)
+    data[gappy] = levelled(_settled(data[gappy], sfreq, edges), sfreq)
     return data
 
 
@@ -68,24 +76,56 @@ def widened(marks: Array, reach: int, edges: Array) -> Array:
     return out
 
 
-def _level(x: Array, sfreq: float) -> None:
-    """Subtract each step that is too large for the signal's own wandering."""
-    good = np.isfinite(x)
-    width = max(round(8 * sfreq), 1)
-    spans = stretches(good)
-    sums = np.r_[0, np.where(good, x, 0).cumsum()], np.r_[0, good.cumsum()]
-    total, count = (s[width:] - s[:-width] for s in sums)
-    level = np.where(count == width, total / width, np.nan)
-    steps = np.zeros(len(x))
-    for (first, stop), (start, last) in pairwise(spans):
-        step = x[start : min(start + width, last)].mean()
-        step -= x[max(stop - width, first) : stop].mean()
-        apart = min(start - stop + width, len(level) // 2)
-        usual = np.abs(level[apart:] - level[: len(level) - apart])
-        usual = usual[np.isfinite(usual)]
-        if len(usual) and abs(step) > STEP * 1.4826 * np.quantile(usual, 0.3) / 0.571:
-            steps[start] = step
-    x -= steps.cumsum()
+def levelled(data: Array, sfreq: float) -> Array:
+    """Subtract each step across a gap that is too large for the row's own wandering."""
+    good, width = np.isfinite(data), max(round(LEVEL * sfreq), 1)
+    if data.shape[1] <= width:
+        return data
+    sums = np.pad(np.where(good, data, 0).cumsum(axis=1), ((0, 0), (1, 0)))
+    counts = np.pad(good.cumsum(axis=1), ((0, 0), (1, 0)))
+    whole = counts[:, width:] - counts[:, :-width] == width
+    levels = np.where(whole, (sums[:, width:] - sums[:, :-width]) / width, np.nan)
+    rows, bounds = np.nonzero(np.diff(good, axis=1, prepend=False, append=False))
+    rows, starts, stops = rows[::2], bounds[::2], bounds[1::2]
+    reach = np.minimum(stops - starts, width)
+    heads = (sums[rows, starts + reach] - sums[rows, starts]) / reach
+    tails = (sums[rows, stops] - sums[rows, stops - reach]) / reach
+    after = np.flatnonzero(rows[1:] == rows[:-1]) + 1
+    steps = heads[after] - tails[after - 1]
+    apart = np.minimum(starts[after] - stops[after - 1] + width, levels.shape[1] // 2)
+    large = _unusual(steps, levels, rows[after], apart, max(width // 4, 1))
+    offsets = np.zeros(data.shape)
+    offsets[rows[after][large], starts[after][large]] = steps[large]
+    return data - offsets.cumsum(axis=1)
+
+
+def _unusual(steps: Array, levels: Array, rows: Array, apart: Array, stride: int) -> Array:
+    """Compare each step with its row's changes of level over the same time.
+
+    Their 30th centile sets the scale, since other steps are among the larger ones.
+    """
+    n = levels.shape[1]
+    later = sliding_window_view(np.pad(levels, ((0, 0), (0, n)), constant_values=np.nan), n, 1)
+    limits = np.abs(steps) * 0.571 / (STEP * MAD_TO_SD)
+    large = np.zeros(len(steps), bool)
+    size = max(VALUES_AT_ONCE * stride // n, 1)
+    for part in (slice(k, k + size) for k in range(0, len(steps), size)):
+        changes = np.abs(later[rows[part], apart[part], ::stride] - levels[rows[part], ::stride])
+        smaller = np.sum(changes < limits[part, None], axis=1)
+        large[part] = smaller > 0.3 * np.isfinite(changes).sum(axis=1)
+    return large
+
+
+def _settled(data: Array, sfreq: float, edges: Array) -> Array:
+    slopes = np.abs(robust_z(_change(data, 0, max(round(3 * sfreq), 1), edges)))
+    gaps = np.isnan(data)
+    # A slope that an uneventful signal shows too is not yet a recovery.
+    rows, lasts = np.nonzero(gaps[:, :-1] & (slopes[:, 1:] > 1.5 * SETTLED))
+    after = lasts[:, None] + 1 + np.arange(round(LONGEST_RECOVERY * sfreq))
+    after = np.minimum(after, data.shape[1] - 1)
+    moving = np.logical_and.accumulate(slopes[rows[:, None], after] > SETTLED, axis=1)
+    gaps[rows.repeat(moving.sum(axis=1)), after[moving]] = True
+    return np.where(gaps, np.nan, data)
 
 
 def _change(data: Array, before: int, after: int, edges: Array) -> Array:
@@ -93,16 +133,6 @@ def _change(data: Array, before: int, after: int, edges: Array) -> Array:
     out = np.full(data.shape, np.nan)
     out[:, before : n - after] = data[:, before + after :] - data[:, : n - before - after]
     out[:, covered(np.c_[edges - after, edges + before], n)] = np.nan
-    return out
-
-
-def _robust_z(data: Array) -> Array:
-    out = np.zeros(data.shape)
-    for rows, good in by_gaps(data):
-        values = data[rows][:, good]
-        values -= np.median(values, axis=1, keepdims=True)
-        spread = 1.4826 * np.median(np.abs(values), axis=1, keepdims=True)
-        out[np.ix_(rows, good)] = values / np.where(spread > 0, spread, np.inf)
     return out
 
 

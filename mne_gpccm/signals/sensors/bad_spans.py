@@ -1,5 +1,6 @@
 """The samples that a recording's annotations mark as bad."""
 
+import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -51,6 +52,28 @@ def raw_bad_spans(raw: mne.io.BaseRaw) -> BadSpans:
     bad = _is_bad(marks)
     spans = _samples(marks.onset[bad] - raw.first_time, marks.duration[bad], raw.info["sfreq"])
     return _by_channel(spans, marks.ch_names[bad], raw.ch_names)
+
+
+def epochs_bad_spans(epochs: mne.BaseEpochs, rows: Array) -> BadSpans:
+    """Read the BAD annotations inside some rows of Epochs, as if joined end to end."""
+    marks = epochs.annotations
+    if marks is None or not _is_bad(marks).any():
+        return BadSpans(np.empty((0, 2), int), {})
+    marks = marks[_is_bad(marks)]
+    # MNE places annotations in epochs without their channels, so these go along as extras.
+    extras = [{"row": row} for row in range(len(marks))]
+    numbered = mne.Annotations(marks.onset, marks.duration, "BAD", marks.orig_time, extras=extras)
+    inside = copy.copy(epochs).set_annotations(numbered).get_annotations_per_epoch(with_extras=True)
+    found = [
+        (place, onset - epochs.tmin, duration, extra["row"])
+        for place, row in enumerate(rows)
+        for onset, duration, _, extra in inside[row]
+    ]
+    places, onsets, durations, sources = np.reshape(found, (-1, 4)).T
+    n_times = len(epochs.times)
+    spans = _samples(onsets, durations, epochs.info["sfreq"]).clip(0, n_times)
+    spans += n_times * places.astype(int)[:, None]
+    return _by_channel(spans, marks.ch_names[sources.astype(int)], epochs.ch_names)
 
 
 def _is_bad(marks: mne.Annotations) -> Array:

@@ -1,62 +1,96 @@
-"""Which channels are electrodes and optical channels, and what users call them."""
+"""Which channels can be seeds and targets, and what users call them."""
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
+from functools import lru_cache
 
 import mne
-import numpy as np
 
 from ...core.checks import check_choice
+from .optodes import Site, group_sites
 
 ELECTRODE_TYPES = ("eeg", "csd", "ecog", "seeg", "dbs")
+MEG_TYPES = ("grad", "mag")
+SOURCE_TYPES = ("misc",)  # what MNE makes of ICA components, and users of label time courses
+NEURAL_TYPES = (*ELECTRODE_TYPES, *MEG_TYPES, *SOURCE_TYPES)
 OPTICAL_TYPES = ("fnirs_cw_amplitude", "fnirs_fd_ac_amplitude", "fnirs_od", "hbo", "hbr")
 OLD_NAMES = {"t3": "t7", "t4": "t8", "t5": "p7", "t6": "p8"}
+_OTHER_LEAD = re.compile("ECG|EKG|EOG|EMG", re.IGNORECASE)
 
 
-class Site(NamedTuple):
-    """The channels of one source and detector."""
-
-    channels: list[str]
-    kinds: list[str]
-    distance: float  # m; NaN if unknown
+def channel_types(info: mne.Info) -> dict[str, str]:
+    """Return each channel's type, by name."""
+    # The type follows from these fields, and MNE takes long over every channel.
+    keys = [(channel["kind"], channel["coil_type"], channel["unit"]) for channel in info["chs"]]
+    rows = {key: row for row, key in enumerate(keys)}
+    types = {key: mne.channel_type(info, row) for key, row in rows.items()}
+    return {name: types[key] for name, key in zip(info.ch_names, keys)}
 
 
 def channels_of(info: mne.Info, kinds: Collection[str]) -> list[str]:
     """List the channels of some types, bad ones included."""
-    return [n for n, kind in zip(info.ch_names, info.get_channel_types()) if kind in kinds]
+    return [name for name, kind in channel_types(info).items() if kind in kinds]
 
 
-def check_kinds(eeg: mne.Info, nirs: mne.Info) -> None:
-    """Refuse recordings that lack their kind of channel."""
-    has_eeg = channels_of(eeg, ELECTRODE_TYPES)
-    if has_eeg and channels_of(nirs, OPTICAL_TYPES):
-        return
-    if channels_of(nirs, ELECTRODE_TYPES) and channels_of(eeg, OPTICAL_TYPES):
-        raise ValueError("The arguments are swapped: pass the EEG first, then the fNIRS.")
-    name, info = ("fNIRS", nirs) if has_eeg else ("EEG", eeg)
-    kinds = "'fnirs_cw_amplitude', 'fnirs_od', 'hbo' or 'hbr'" if has_eeg else "'eeg'"
-    raise ValueError(
-        f"Found no {name} channels, only {sorted(set(info.get_channel_types()))}. Pass "
-        f"the {name} recording too, or type its channels as {kinds} with "
-        "set_channel_types. directed_connectivity takes signals of any type."
-    )
+def neural_channels(info: mne.Info) -> list[str]:
+    """List the default seeds, bad ones included: electrodes, or else MEG, or else sources."""
+    types = channel_types(info)
+    choices = [ELECTRODE_TYPES, MEG_TYPES]
+    # Beside optical channels, those of type misc are the device's auxiliary inputs.
+    if set(types.values()).isdisjoint(OPTICAL_TYPES):
+        choices.append(SOURCE_TYPES)
+    for kinds in choices:
+        if names := [n for n, kind in types.items() if kind in kinds and not _OTHER_LEAD.search(n)]:
+            return names
+    return []
 
 
 def good_electrodes(info: mne.Info, excluded: Collection[str] = ()) -> list[str]:
-    """List electrodes, less bad ones and heart, eye and muscle leads typed as EEG."""
-    names = [
-        name
-        for name in channels_of(info, ELECTRODE_TYPES)
-        if name not in {*info["bads"], *excluded}
-        and not re.search("ECG|EKG|EOG|EMG", name, re.IGNORECASE)
-    ]
+    """List the default seeds, less bad ones and heart, eye and muscle leads typed as EEG."""
+    excluded = {*info["bads"], *excluded}
+    names = [name for name in neural_channels(info) if name not in excluded]
     if not names:
         raise ValueError("Every EEG channel is bad or without signal. Check info['bads'].")
     return names
 
 
-def find_electrode(name: str, names: list[str]) -> str:
+def optical_sites(info: mne.Info) -> dict[str, Site]:
+    """Group optical channels by source and detector, bad ones included."""
+    types = channel_types(info)
+    optical = [channel for channel in info["chs"] if types[channel["ch_name"]] in OPTICAL_TYPES]
+    names = [channel["ch_name"] for channel in optical]
+    return group_sites({name: types[name] for name in names}, [c["loc"][:9] for c in optical])
+
+
+def check_kinds(eeg: mne.Info, nirs: mne.Info) -> None:
+    """Refuse recordings that lack their kind of channel."""
+    has_eeg, has_nirs = neural_channels(eeg), channels_of(nirs, OPTICAL_TYPES)
+    if has_eeg and has_nirs:
+        return
+    if neural_channels(nirs) and channels_of(eeg, OPTICAL_TYPES) and not has_nirs:
+        raise ValueError("The arguments are swapped: pass the EEG first, then the fNIRS.")
+    types = sorted(set(channel_types(eeg if has_nirs else nirs).values()))
+    if has_nirs:
+        raise ValueError(
+            f"Found no EEG channels, only {types}. Pass the EEG, MEG or sources as a recording "
+            "of their own, or type the electrodes as 'eeg' with set_channel_types."
+        )
+    if any(kind.startswith("fnirs_td") for kind in types):
+        raise ValueError(
+            f"The fNIRS holds time-domain data ({types}), which MNE cannot convert to "
+            "haemoglobin. Export HbO and HbR from the device's software. Or keep the total "
+            "counts (moment 0, or the sum of the gates), name them like 'S1_D1 690', and type "
+            "them as 'fnirs_cw_amplitude' with set_channel_types."
+        )
+    raise ValueError(
+        f"Found no fNIRS channels, only {types}. Pass the fNIRS recording too, or type its "
+        "channels with set_channel_types: as 'hbo' and 'hbr', or as 'fnirs_cw_amplitude' or "
+        "'fnirs_od' with names that give site and wavelength, like 'S1_D1 760'. "
+        "directed_connectivity takes signals of any type."
+    )
+
+
+def find_electrode(name: str, names: Collection[str]) -> str:
     """Match a name as given, or else whatever its case, prefix or age."""
     if name in names:
         return name
@@ -68,30 +102,7 @@ def find_electrode(name: str, names: list[str]) -> str:
     return alike[0]
 
 
-def optical_sites(info: mne.Info) -> dict[str, Site]:
-    """Group optical channels by source and detector, bad ones included."""
-    sites: dict[str, Site] = {}
-    for channel, kind in zip(info["chs"], info.get_channel_types()):
-        if kind in OPTICAL_TYPES:
-            source, detector = channel["loc"][3:6], channel["loc"][6:9]
-            distance = float(np.linalg.norm(source - detector)) or np.nan
-            site = sites.setdefault(site_of(channel["ch_name"]), Site([], [], distance))
-            site.channels.append(channel["ch_name"])
-            site.kinds.append(kind)
-    return sites
-
-
-def site_of(channel: str) -> str:
-    """Strip the wavelength or chromophore from a name."""
-    return re.sub(r" (hb[ort]|[\d.]+)$", "", channel, flags=re.IGNORECASE)
-
-
-def is_bad(site: Site, bads: Collection[str]) -> bool:
-    """Count a site as bad if any wavelength is, or every chromophore."""
-    marked = [name in bads for name in site.channels]
-    return all(marked) if site.kinds[0] in ("hbo", "hbr") else any(marked)
-
-
+@lru_cache(4096)
 def standard_name(name: str) -> str:
     """Name an electrode whatever its case, prefix, reference or age: ``EEG T3`` is ``T7``."""
     name = re.sub(r"^eeg[ _-]*|-(ref|le|avg?|a[12]|m[12])$|\.+$", "", name.strip().lower())

@@ -1,44 +1,24 @@
 """Which electrodes go with which optical channels."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import mne
 import numpy as np
 
 from ...core.checks import check_choice, check_integer
-from ...core.typing import Array
-from ..options import Preprocessing
-from .channels import (
-    ELECTRODE_TYPES,
-    Site,
-    channels_of,
-    check_kinds,
-    find_electrode,
-    good_electrodes,
-    is_bad,
-    optical_sites,
-    site_of,
-)
-from .positions import REMEDY, LayoutError, head_positions, radius
+from ..options import CHROMOPHORES, Preprocessing
+from .channels import find_electrode
+from .inventory import Inventory, take_inventory
+from .optodes import Site
+from .positions import REMEDY, LayoutError, place_cap, place_sites, site_positions
+from .regions import Region
 
+__all__ = ["Link", "Pairs", "Region", "pair_sensors", "resolve_links", "site_positions"]
 
-@dataclass(frozen=True)
-class Region:
-    """Optical channels that are averaged into one target, as a value of ``pairs``.
-
-    Parameters
-    ----------
-    optodes : sequence of str
-        Channels such as ``"S1_D1"``, or optodes such as ``"D10"``, which stand for
-        all of their long channels.
-    electrodes : sequence of str | None
-        The seed. By default, the four electrodes nearest to the channels' centre.
-    """
-
-    optodes: Sequence[str]
-    electrodes: Sequence[str] | None = None
+Pairs = str | Mapping[str, Sequence[str] | Region]
+N_NEAREST = 4
+UNITS = {"csd": "V/m²", "grad": "T/m", "mag": "T", "misc": "an unknown unit"}  # others are in V
 
 
 class Link(NamedTuple):
@@ -54,17 +34,18 @@ def pair_sensors(
     eeg_info: mne.Info,
     nirs_info: mne.Info,
     *,
-    n_nearest: int = 4,
+    n_nearest: int = N_NEAREST,
     short_distance: float = Preprocessing.short_distance,
 ) -> dict[str, list[str]]:
     """Find the good electrodes nearest to each good, long fNIRS channel.
 
-    Both layouts are first taken to the head frame, through their fiducials.
+    Both layouts are first placed on one template head, whatever their head's model, size
+    or frame. Electrodes with standard names need no positions.
 
     Parameters
     ----------
     eeg_info, nirs_info : mne.Info
-        With positions.
+        Of the EEG or MEG, and of the fNIRS.
     n_nearest : int
         Electrodes per channel.
     short_distance : float
@@ -79,96 +60,88 @@ def pair_sensors(
         if not isinstance(info, mne.Info):
             raise TypeError(f"Pass raw.info or epochs.info, got {type(info).__name__}.")
     check_integer(n_nearest, "n_nearest", 1)
-    check_kinds(eeg_info, nirs_info)
-    groups = [(name,) for name in long_sites(nirs_info, short_distance)]
-    found = _nearest(eeg_info, nirs_info, good_electrodes(eeg_info), groups, n_nearest)
-    return {name: list(electrodes) for (name,), electrodes in zip(groups, found)}
+    channels = take_inventory(eeg_info, nirs_info, Preprocessing(short_distance=short_distance))
+    found = _nearest(channels, [(name,) for name in channels.long], n_nearest, ())
+    return {name: list(electrodes) for name, electrodes in zip(channels.long, found)}
 
 
-def long_sites(info: mne.Info, short_distance: float) -> dict[str, Site]:
-    """Return the sites that can be targets."""
-    sites = {
-        name: site
-        for name, site in optical_sites(info).items()
-        if not is_bad(site, info["bads"]) and not site.distance <= short_distance
-    }
-    if not sites:
-        raise ValueError(
-            f"Every fNIRS channel is marked bad or is at most {short_distance:g} m long. "
-            "Check info['bads'] and the unit of the positions, or lower short_distance."
-        )
-    return sites
-
-
-def resolve_links(
-    pairs: Any, eeg: mne.Info, nirs: mne.Info, options: Preprocessing, dead: Collection[str]
-) -> list[Link]:
+def resolve_links(pairs: Pairs, channels: Inventory, dead: Collection[str] = ()) -> list[Link]:
     """Turn ``pairs`` into links; ``dead`` electrodes yield to live ones where any are."""
-    sites = long_sites(nirs, options.short_distance)
     if isinstance(pairs, str):
         check_choice(pairs, "pairs (a dict also serves)", ("nearest", "all"))
         if pairs == "all":
-            electrodes = good_electrodes(eeg, options.confounds)
-            return [Link((e,), name, (name,)) for name in sites for e in electrodes]
-        pairs = {name: Region([name]) for name in sites}
-    if not isinstance(pairs, Mapping):
+            return [
+                Link((e,), name, (name,)) for name in channels.long for e in channels.electrodes
+            ]
+        links = [Link((), name, (name,)) for name in channels.long]
+    elif isinstance(pairs, Mapping):
+        asked = (_link(str(key), value, channels) for key, value in pairs.items())
+        links = [link for whole in asked if (link := _usable_part(whole, channels, dead))]
+    else:
         raise TypeError(
             f'pairs must be "nearest", "all" or {{"S1_D1": ["C3", "C1"]}}, got {pairs!r}.'
         )
-    known, names = optical_sites(nirs), channels_of(eeg, ELECTRODE_TYPES)
-    links: list[Link] = []
-    unpaired = {}
-    for key, value in pairs.items():
-        link = _link(str(key), value, known, names)
-        link = link._replace(sites=tuple(name for name in link.sites if name in sites))
-        good = tuple(e for e in link.electrodes if e not in eeg["bads"])
-        if link.sites and isinstance(value, Region) and value.electrodes is None:
-            unpaired[len(links)] = link.sites
-            links.append(link)
-        elif link.sites and good:
-            live = tuple(e for e in good if e not in dead)
-            links.append(link._replace(electrodes=live or good))
-    if unpaired:
-        electrodes = good_electrodes(eeg, [*options.confounds, *dead])
-        found = _nearest(eeg, nirs, electrodes, list(unpaired.values()), 4)
-        for k, group in zip(unpaired, found):
-            links[k] = links[k]._replace(electrodes=group)
     if not links:
         raise ValueError(
             "No pair is left: pairs is empty, or names only bad or short channels. "
             "Name others, or check info['bads']."
         )
+    if unpaired := [k for k, link in enumerate(links) if not link.electrodes]:
+        found = _nearest(channels, [links[k].sites for k in unpaired], N_NEAREST, dead)
+        for k, electrodes in zip(unpaired, found):
+            links[k] = links[k]._replace(electrodes=electrodes)
     return links
 
 
-def site_positions(info: mne.Info, names: Iterable[str]) -> dict[str, Array]:
-    """Place sites in the head frame."""
-    sites = optical_sites(info)
-    placed = head_positions(info, [sites[name].channels[0] for name in names], "fNIRS")
-    return {site_of(channel): point for channel, point in placed.items()}
-
-
-def _link(key: str, value: Any, sites: dict[str, Site], names: list[str]) -> Link:
-    def electrodes(given: Iterable[str]) -> tuple[str, ...]:
-        found = [find_electrode(name, names) for name in _listed(given)]
-        if not found:
-            raise ValueError(f"pairs gives {key!r} no electrode. Name at least one.")
-        return tuple(dict.fromkeys(found))
-
+def _link(key: str, value: Sequence[str] | Region, channels: Inventory) -> Link:
+    """Read one entry of ``pairs``. A link without electrodes is to get the nearest."""
     if not isinstance(value, Region):
-        name = key if key in sites else site_of(key)
-        check_choice(name, "fNIRS channel", sites)
-        suffix = key[len(name) + 1 :].lower()
-        return Link(electrodes(value), name, (name,), suffix if "hb" in suffix else None)
+        return _target(key, channels.sites)._replace(electrodes=_seed(key, value, channels))
     members: dict[str, None] = {}
     for optode in _listed(value.optodes):
-        whole = [optode] if optode in sites else []
-        found = whole or [n for n in sites if optode in n.split("_") or n == site_of(optode)]
-        if not found:
-            check_choice(optode, "fNIRS channel or optode", sites)
-        members |= dict.fromkeys(found)
-    seed = () if value.electrodes is None else electrodes(value.electrodes)
+        shared = [name for name in channels.sites if optode in name.split("_")]
+        if optode in channels.sites or not shared:
+            shared = [_target(optode, channels.sites).name]
+        members |= dict.fromkeys(shared)
+    seed = () if value.electrodes is None else _seed(key, value.electrodes, channels)
     return Link(seed, key, tuple(members))
+
+
+def _target(key: str, sites: dict[str, Site]) -> Link:
+    """Find a site by its name, by one of its channels, or by its name and a chromophore."""
+    if key in sites and key not in sites[key].channels:
+        return Link((), key, (key,))
+    for name, site in sites.items():
+        if key in site.channels:
+            kind = None if site.is_light else site.kinds[site.channels.index(key)]
+            return Link((), name, (name,), kind)
+    name, _, suffix = key.rpartition(" ")
+    if suffix.lower() not in CHROMOPHORES:
+        name = key
+    check_choice(name, "fNIRS channel or optode", sites)
+    return Link((), name, (name,), suffix.lower())
+
+
+def _seed(key: str, given: Iterable[str], channels: Inventory) -> tuple[str, ...]:
+    found = tuple(dict.fromkeys(find_electrode(name, channels.neural) for name in _listed(given)))
+    if not found:
+        raise ValueError(f"pairs gives {key!r} no electrode. Name at least one.")
+    units = sorted({UNITS.get(channels.neural[name], "V") for name in found})
+    if len(units) > 1:
+        raise ValueError(
+            f"The seed of {key!r} mixes channels in {' and in '.join(units)}, whose powers "
+            "cannot be averaged. Name channels of one type."
+        )
+    return found
+
+
+def _usable_part(link: Link, channels: Inventory, dead: Collection[str]) -> Link | None:
+    sites = tuple(name for name in link.sites if name in channels.long)
+    good = tuple(name for name in link.electrodes if name not in channels.eeg["bads"])
+    if not sites or (link.electrodes and not good):
+        return None
+    live = tuple(name for name in good if name not in dead)
+    return link._replace(electrodes=live or good, sites=sites)
 
 
 def _listed(names: Iterable[str]) -> list[str]:
@@ -176,22 +149,25 @@ def _listed(names: Iterable[str]) -> list[str]:
 
 
 def _nearest(
-    eeg: mne.Info, nirs: mne.Info, names: list[str], groups: list[tuple], n: int
+    channels: Inventory, groups: list[tuple[str, ...]], n: int, dead: Collection[str]
 ) -> list[tuple[str, ...]]:
+    cap = place_cap(channels.eeg)
     # In order of name, so that the order of channels cannot break a tie.
-    electrodes = head_positions(eeg, sorted(names), "EEG")
-    wanted = dict.fromkeys(name for group in groups for name in group)
-    placed = site_positions(nirs, wanted)
-    if missing := [name for name in wanted if name not in placed]:
+    names = sorted(name for name in channels.electrodes if name in cap.places)
+    names = _of_one_unit([name for name in names if name not in dead] or names, channels)
+    if not names:
+        raise LayoutError(f"The good EEG channels have no positions. {REMEDY}")
+    placed = place_sites(channels.nirs, channels.sites, cap)
+    if missing := sorted({name for group in groups for name in group} - set(placed)):
         raise LayoutError(f"fNIRS channels {missing} have no position; mark them bad. {REMEDY}")
-    centres = np.array([np.mean([placed[name] for name in g], axis=0) for g in groups])
-    points = np.array(list(electrodes.values()))
-    distances = np.linalg.norm(centres[:, None] - points, axis=2)
+    centres = np.array([sum(placed[name] for name in group) / len(group) for group in groups])
+    distances = np.linalg.norm(centres[:, None] - [cap.places[name] for name in names], axis=2)
     order = distances.round(6).argsort(axis=1, kind="stable")[:, :n]
-    height = np.median(radius(centres) / radius(points[order[:, 0]]))
-    if not 0.72 < height < 1.28:
-        raise LayoutError(
-            "The fNIRS channels lie well above or below the electrodes, so the two "
-            f"layouts are not in one frame. {REMEDY}"
-        )
-    return [tuple(np.array(list(electrodes))[row].tolist()) for row in order]
+    return [tuple(names[k] for k in row) for row in order.tolist()]
+
+
+def _of_one_unit(names: list[str], channels: Inventory) -> list[str]:
+    """Keep the commonest. Of MEG these are planar gradiometers, which peak above a source."""
+    units = [UNITS.get(channels.neural[name], "V") for name in names]
+    commonest = max(sorted(set(units), reverse=True), key=units.count, default=None)
+    return [name for name, unit in zip(names, units) if unit == commonest]

@@ -1,13 +1,30 @@
-"""Sensor positions in the head frame, checked to lie on a head."""
+"""The places of a recording's sensors on the template head."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 import mne
 import numpy as np
 from mne.io.constants import FIFF
 
 from ...core.typing import Array
+from .channels import MEG_TYPES, channel_types, neural_channels, optical_sites, standard_name
+from .optodes import Site
+from .registration import (
+    EAR_TO_EAR,
+    LARGEST_MISFIT,
+    Fit,
+    Warp,
+    fit_electrodes,
+    fit_names,
+    fit_optodes,
+    fit_warp,
+)
+from .template import CENTRE, RADII, fiducial_transform, named_places, on_scalp
 
-CENTRE = np.array([0.0, 0.015, 0.04])
-RADII = np.array([0.08, 0.1, 0.1])
+__all__ = ["CENTRE", "RADII", "LayoutError", "head_positions", "site_positions"]
+
+SCALP_TYPES = ("eeg", "csd")
 REMEDY = (
     'Give it a montage with set_montage, or pass pairs="all" or your own, such as '
     'pairs={"S1_D1": ["C3", "C1"]}.'
@@ -19,54 +36,147 @@ class LayoutError(ValueError):
     """A recording's sensors cannot be placed on a head."""
 
 
-def head_positions(info: mne.Info, names: list[str], what: str) -> dict[str, Array]:
-    """Place the named channels that have a position; ``what`` is "EEG" or "fNIRS"."""
-    by_name = {channel["ch_name"]: channel for channel in info["chs"]}
-    channels = [by_name[name] for name in names]
-    channels = [c for c in channels if np.isfinite(c["loc"][:3]).all() and c["loc"][:3].any()]
-    if not channels:
-        raise LayoutError(f"The {what} channels have no positions. {REMEDY}")
-    points = np.array([c["loc"][:3] for c in channels])
-    optodes = np.array([c["loc"][:9] for c in channels]).reshape(-1, 3)
-    if what == "fNIRS" and np.any(np.abs(optodes).max(axis=0) < 1e-6) and len(points) > 1:
-        raise LayoutError(f"The fNIRS layout is flat (2-D), not on a head. {REMEDY}")
-    points = mne.transforms.apply_trans(_to_head(info, channels[0], what), points)
-    radii = radius(points)
-    if np.mean((radii > 0.55) & (radii < 1.45)) < 0.9:
-        raise LayoutError(
-            f"The {what} positions do not lie on a head: they are "
-            f"{np.median(np.linalg.norm(points - CENTRE, axis=1)):.3g} m from its centre, "
-            f"so their unit or frame is wrong. {REMEDY}"
-        )
-    return {c["ch_name"]: point for c, point in zip(channels, points)}
+class Cap(NamedTuple):
+    """Neural sensors on the template, and how they got there."""
+
+    places: dict[str, Array]
+    warp: Warp | None = None
+    """Takes other points of the same head there, if the electrodes' names tell how."""
+    fiducials: Array | None = None
 
 
-def radius(points: Array) -> Array:
-    """Measure from the centre, in units that put an adult's scalp at about 1."""
-    return np.linalg.norm((points - CENTRE) / RADII, axis=-1)
+def head_positions(info: mne.Info, names: Collection[str], what: str = "EEG") -> dict[str, Array]:
+    """Place the named channels that have a place; ``what`` is "EEG" or "fNIRS"."""
+    if what == "fNIRS":
+        sites = optical_sites(info)
+        found = place_sites(info, sites)
+        places = {name: point for site, point in found.items() for name in sites[site].channels}
+    else:
+        places = place_cap(info, names).places
+    return {name: places[name] for name in names if name in places}
 
 
-def _to_head(info: mne.Info, channel: dict, what: str) -> Array:
-    """Go by the fiducials whatever the label says: readers and FIF files mislabel."""
-    found = {
-        point["ident"]: point
-        for point in info["dig"] or []
-        if point["kind"] == FIFF.FIFFV_POINT_CARDINAL and np.isfinite(point["r"]).all()
+def site_positions(
+    info: mne.Info, names: Iterable[str], eeg: mne.Info | None = None
+) -> dict[str, Array]:
+    """Place the named sites that have a place. With the EEG's info, just as pairing does."""
+    places = place_sites(info, optical_sites(info), None if eeg is None else place_cap(eeg))
+    return {name: places[name] for name in names if name in places}
+
+
+def place_cap(info: mne.Info, others: Collection[str] = ()) -> Cap:
+    """Place the default seeds and some others, bad ones included."""
+    types, fiducials = channel_types(info), _fiducials(info)
+    names = list(dict.fromkeys([*neural_channels(info), *others]))
+    locations = {channel["ch_name"]: channel["loc"][:3] for channel in info["chs"]}
+    points = {
+        n: locations[n] for n in names if np.isfinite(locations[n]).all() and locations[n].any()
     }
-    in_head = channel["coord_frame"] == FIFF.FIFFV_COORD_HEAD
-    points = [found[ident] for ident in _FIDUCIALS if ident in found]
-    marks = np.array([point["r"] for point in points], float)
-    if len(marks) < 3 or not np.cross(marks[1] - marks[0], marks[2] - marks[0]).any():
-        # Channels made by create_info have no frame, and users fill in head positions.
-        if in_head or channel["coord_frame"] == FIFF.FIFFV_COORD_UNKNOWN:
-            return np.eye(4)
+    scalp = [name for name in names if types[name] in SCALP_TYPES]
+    cap = _place_electrodes(scalp, points, fiducials)
+    to_head = np.eye(4) if fiducials is None else fiducial_transform(fiducials)
+    for name, point in points.items():
+        # Sensors above the scalp and sources below it belong to the nearest part of it.
+        if types[name] not in SCALP_TYPES:
+            transform = info["dev_head_t"] if types[name] in MEG_TYPES else to_head
+            if transform is not None:
+                cap.places[name] = on_scalp(mne.transforms.apply_trans(transform, [point]))[0]
+    if not cap.places:
         raise LayoutError(
-            f"The {what} positions are not in the head frame, and there are no fiducials "
-            f"to take them there. {REMEDY}"
+            f"The EEG channels have no positions, nor standard names such as 'C3'. {REMEDY}"
         )
-    if in_head and points[0]["coord_frame"] != FIFF.FIFFV_COORD_HEAD:
-        return np.eye(4)
-    # Landmarks come in m, cm, mm or worse, and ears are about 0.15 m apart.
-    marks *= 10 ** np.round(np.log10(0.15 / np.linalg.norm(marks[2] - marks[0])))
-    montage = mne.channels.make_dig_montage(lpa=marks[0], nasion=marks[1], rpa=marks[2])
-    return mne.channels.compute_native_head_t(montage)["trans"]
+    return cap
+
+
+def place_sites(info: mne.Info, sites: dict[str, Site], cap: Cap | None = None) -> dict[str, Array]:
+    """Place the midpoints of sites. A cap on the same head shows the way best."""
+    return {name: points[0] for name, points in optode_positions(info, sites, cap).items()}
+
+
+def optode_positions(
+    info: mne.Info, sites: dict[str, Site], cap: Cap | None = None
+) -> dict[str, Array]:
+    """Place each site's midpoint, source and detector, shape (3, 3)."""
+    points = np.array([site.points for site in sites.values()])
+    placed = np.isfinite(points[:, 0]).all(axis=1)
+    if not placed.any():
+        raise LayoutError(f"The fNIRS channels have no positions that are to scale. {REMEDY}")
+    points = np.where(np.isnan(points), points[:, :1], points)[placed]
+    optodes = np.unique(points[:, 1:].reshape(-1, 3), axis=0)
+    if len(points) > 1 and _is_flat(optodes):
+        raise LayoutError(f"The fNIRS layout is flat (2-D), not on a head. {REMEDY}")
+    fiducials = _fiducials(info)
+    fit = fit_optodes(optodes, fiducials)
+    if cap is not None and cap.warp is not None and fit.misfit > 0.003:
+        borrowed = fit_warp(optodes, cap.warp)
+        if borrowed.misfit < fit.misfit and _may_be_one_head(fiducials, cap.fiducials):
+            fit = borrowed
+    places = _checked(fit, "fNIRS")(points.reshape(-1, 3)).reshape(points.shape)
+    return dict(zip(np.array(list(sites))[placed].tolist(), places))
+
+
+def _place_electrodes(names: list[str], points: dict[str, Array], fiducials: Array | None) -> Cap:
+    """Go by the names where they are standard and the positions do not belie them."""
+    template = named_places()
+    named = {name: template[key] for name in names if (key := standard_name(name)) in template}
+    # BioSemi's A1, A2, ... C1, C2, ... hold a few standard names by chance.
+    if 2 * len(named) <= len(names):
+        named = {}
+    located = [name for name in names if name in points]
+    if not located:
+        return Cap(named)
+    both = [name for name in located if name in named]
+    by_name = fit_names(*(np.reshape([side[n] for n in both], (-1, 3)) for side in (points, named)))
+    unit = 1.0
+    if by_name is None:
+        given = np.array([points[name] for name in located])
+        unit = _unit(float(np.median(np.linalg.norm(given, axis=1))), 0.1)
+        warp = _checked(fit_electrodes(unit * given, fiducials), "EEG")
+        errors = [np.linalg.norm(warp(unit * points[n][None]) - named[n]) for n in both]
+        agree = np.less(errors, 0.04)
+    else:
+        warp, agree = by_name
+    places = {name: point for name, point in named.items() if name not in points}
+    places |= {name: named[name] for name, agrees in zip(both, agree) if agrees}
+    if rest := [name for name in located if name not in places]:
+        places |= zip(rest, warp(unit * np.array([points[name] for name in rest])))
+    return Cap(places, None if by_name is None else warp, fiducials)
+
+
+def _checked(fit: Fit, what: str) -> Warp:
+    if not fit.misfit < LARGEST_MISFIT:
+        raise LayoutError(
+            f"The {what} positions do not lie on a head, so their frame is wrong or their "
+            f"fiducials are missing. {REMEDY}"
+        )
+    return fit.warp
+
+
+def _is_flat(points: Array) -> bool:
+    """Four optodes may share a plane by symmetry, but hardly more."""
+    if np.any(np.abs(points).max(axis=0) < 1e-6):
+        return True
+    spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    return bool(len(points) > 4 and spreads[2] < 1e-5 * spreads[0])
+
+
+def _may_be_one_head(first: Array | None, second: Array | None) -> bool:
+    return first is None or second is None or np.allclose(first, second, atol=0.003)
+
+
+def _fiducials(info: mne.Info) -> Array | None:
+    """Return the LPA, nasion and RPA in m, whatever frame their label claims."""
+    found = {
+        p["ident"]: p["r"] for p in info["dig"] or [] if p["kind"] == FIFF.FIFFV_POINT_CARDINAL
+    }
+    marks = np.array([found[ident] for ident in _FIDUCIALS if ident in found], float)
+    if len(marks) < 3 or not np.isfinite(marks).all():
+        return None
+    if not np.cross(marks[1] - marks[0], marks[2] - marks[0]).any():
+        return None
+    return marks * _unit(float(np.linalg.norm(marks[2] - marks[0])), EAR_TO_EAR)
+
+
+def _unit(length: float, usual: float) -> float:
+    """Return the power of ten that brings a length nearest to its usual value in m."""
+    return float(10 ** np.round(np.log10(usual / length)))
