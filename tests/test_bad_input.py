@@ -49,6 +49,7 @@ def test_bad_options(head, options, message):
 
 def test_bad_recordings(head):
     eeg, nirs = head
+    unnamed = eeg.copy().set_montage(None).rename_channels(lambda name: f"x{name}")
     for recordings, message in (
         ((nirs, eeg), "swapped"),
         ((eeg,), "no fNIRS channels"),
@@ -56,7 +57,7 @@ def test_bad_recordings(head):
         ((eeg.get_data(), nirs.get_data()), "two Raw or two Epochs"),
         ((eeg, epochs_of(nirs)), "two Raw or two Epochs"),
         (([eeg, eeg], [nirs]), "one of each"),
-        ((eeg.copy().set_montage(None), nirs), "no positions.*set_montage"),
+        ((unnamed, nirs), "no positions.*set_montage"),
         ((eeg.copy().filter(None, 0.5), nirs), "No default band"),
         ((epochs_of(eeg, tmax=3), epochs_of(nirs, tmax=3)), "Too little data"),
     ):

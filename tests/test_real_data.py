@@ -79,14 +79,18 @@ def test_nirsport2_channels_get_the_electrodes_of_their_anatomy(eeg, nirs):
 def test_files_that_cannot_be_placed_are_refused_with_a_remedy_that_works(edf, eeg, nirs):
     with pytest.raises(ValueError, match=r"flat.*pairs="):
         alpha_table(eeg, nirs["flat"])
-    with pytest.raises(ValueError, match=r"no positions.*pairs="):
-        alpha_table(edf, nirs["nirscout"])
     table = alpha_table(edf, nirs["flat"], {"S1_D1": ["T7", "fp1"]}, align=-210)
     assert set(table.seed) == {"EEG Fp1+EEG T3"}
     assert table.p_value.notna().all()
     assert "ECG ECG" not in set(
         alpha_table(edf, nirs["nirscout"], "all", align="start", method="te").seed
     )
+
+
+def test_an_edf_file_is_paired_by_its_names(edf, eeg, nirs):
+    expected = gp.pair_sensors(eeg.info, nirs["nirscout"].info)
+    found = gp.pair_sensors(edf.copy().drop_channels("EEG A2-A1").info, nirs["nirscout"].info)
+    assert found == {site: [f"EEG {name}" for name in names] for site, names in expected.items()}
 
 
 def test_the_headband_is_refused_with_a_remedy(data_dir):

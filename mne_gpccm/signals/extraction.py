@@ -12,7 +12,7 @@ from ..core.typing import Array
 from .eeg.bandpower import band_power
 from .nirs.reading import Trace, read_haemoglobin
 from .nuisance.movement import find_bursts, find_jumps, recovered, widened
-from .nuisance.muscle import find_muscle, muscle_band
+from .nuisance.muscle import find_muscle, muscle_bands
 from .options import Bands, Preprocessing
 from .sensors.inventory import Inventory
 from .sources import Source
@@ -77,7 +77,7 @@ def extract_run(line: Timeline, request: Request, n_jobs: int | None) -> Extract
     annotated = _annotated(line.eeg, options.power_window / 2)
     annotated |= _annotated(line.nirs, 0.5 / options.sfreq)
     power = _power(line, request, annotated, n_jobs)
-    high, total = power[:, -2], power[:, -1]
+    high, total = power[:, len(request.bands) : -1], power[:, -1]
     sites = {name: channels.sites[name] for name in channels.long + channels.short}
     traces, optical, couplings, faults = read_haemoglobin(line.nirs, sites, options, n_jobs)
     optical[:, annotated] = np.nan
@@ -87,7 +87,7 @@ def extract_run(line: Timeline, request: Request, n_jobs: int | None) -> Extract
         good = np.isin(request.electrodes, channels.electrodes) & ~np.isnan(total).all(axis=1)
         long = np.array([_is_voter(trace, channels) for trace in traces])
         long &= ~np.isnan(optical).all(axis=1)
-        bursts = find_bursts(total, high, good, options.sfreq, edges)
+        bursts = find_bursts(total, high.sum(axis=1), good, options.sfreq, edges)
         masked = find_jumps(optical, long, options.sfreq, edges) | bursts.whole_head
         settled = recovered(np.where(masked, np.nan, optical), options.sfreq, edges)
         movement = np.maximum(
@@ -99,7 +99,7 @@ def extract_run(line: Timeline, request: Request, n_jobs: int | None) -> Extract
         muscle = find_muscle(total, high, good, reach, edges) & np.isfinite(total)
     confounds = [_confound(line, name, options) for name in options.confounds]
     return Extract(
-        dict(zip(request.electrodes, power[:, :-2])),
+        dict(zip(request.electrodes, power[:, : len(request.bands)])),
         dict(zip(request.electrodes, muscle)),
         dict(zip(traces, optical)),
         np.where(annotated, np.nan, np.reshape(confounds, (-1, len(annotated)))),
@@ -111,7 +111,7 @@ def extract_run(line: Timeline, request: Request, n_jobs: int | None) -> Extract
 
 
 def _power(line: Timeline, request: Request, annotated: Array, n_jobs: int | None) -> Array:
-    """Return the power in the bands, then in that of muscle, and then in all."""
+    """Return the power in the bands, then in those of muscle, and then in all."""
     eeg, sfreq = line.eeg, line.eeg.info["sfreq"]
     power = band_power(
         partial(eeg.read, request.electrodes),
@@ -119,7 +119,7 @@ def _power(line: Timeline, request: Request, annotated: Array, n_jobs: int | Non
         sfreq,
         np.concatenate(eeg.times),
         request.options.power_window,
-        [*request.bands.values(), muscle_band(request.lowpass), (0, sfreq / 2)],
+        [*request.bands.values(), *muscle_bands(request.lowpass), (0, sfreq / 2)],
         n_jobs,
     )
     # A window beside a dropout holds some of it.

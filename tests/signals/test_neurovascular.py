@@ -38,10 +38,12 @@ def test_one_raw_may_hold_both():
 
 
 def test_default_bands_are_clipped_to_the_low_pass(head):
-    for edge, gamma in ((45, [32, 45]), (40, None)):
-        con = gp.neurovascular_connectivity(head[0].copy().filter(None, edge), head[1], method="te")
-        assert gp.get_settings(con)["bands"].get("gamma") == gamma
-        assert gp.get_settings(con)["bands_requested"]["gamma"] == [32, 50]
+    settings = gp.neurovascular_signals(head[0].copy().filter(None, 45), head[1]).settings
+    assert settings["bands"]["gamma"] == (32, 45)
+    with pytest.warns(RuntimeWarning, match=r"\['gamma'\] are left out.*0 to 40 Hz"):
+        settings = gp.neurovascular_signals(head[0].copy().filter(None, 40), head[1]).settings
+    assert "gamma" not in settings["bands"]
+    assert settings["bands_requested"]["gamma"] == (32, 50)
 
 
 def test_nearest_electrodes_equal_a_search_and_skip_bad_ones(head):

@@ -5,38 +5,45 @@ gamma driving haemoglobin. People clench, swallow and frown too often for a gap 
 and once the seed shows nothing of it, the shift is no more than noise.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from ...core.typing import Array
 from ..robust import quantile, robust_sd
 from .movement import widened
 
-BAND = (30.0, 95.0)  # Hz
-UNUSUAL = 5.0  # robust SDs of the log power in that band
-RISE = (5.0, 40.0)  # times its median: a smaller rise is never a burst, a larger always is
-WHOLE_HEAD_RISE = (1.5, 10.0)  # the same for the mean over electrodes, which varies less
-TILT = 0.5  # the most that the log power below the band may rise, against that within it
+EDGES = np.array([20.0, 30.0, 47.0, 95.0])  # Hz, of three bands that muscle fills
+UNUSUAL = 6.0  # robust SDs of the log power there
+LEAST_RISE = 10.0  # times its median, at one electrode; a mean over several needs less
+SURE_RISE = 40.0  # the same, for what is a burst even if it is not unusual
+TILT = 0.5  # the most that the log power below them may rise, against theirs
 LONGEST_BRIDGE = 8.0  # s
 
 
-def muscle_band(lowpass: float) -> tuple[float, float]:
+def muscle_bands(lowpass: float) -> list[tuple[float, float]]:
     """Return where muscle shows best in an EEG that holds frequencies up to ``lowpass``."""
-    return min(BAND[0], 2 * lowpass / 3), BAND[1]
+    return list(pairwise(EDGES * min(lowpass / 45, 1)))
 
 
 def find_muscle(total: Array, high: Array, voters: Array, reach: int, edges: Array) -> Array:
     """Mark bursts by electrode, with ``reach`` samples on both sides.
 
-    ``high`` is the part of the ``total`` power in the muscle band. A burst that several
-    rows in ``voters`` show reaches the others too, if more weakly, and is marked in all.
+    ``high`` is the part of the ``total`` power in each muscle band, shape (n_electrodes, 3,
+    n_times). A burst that several rows in ``voters`` show reaches the others too, if more
+    weakly, and is marked in all.
     """
     # The floor keeps rounding noise in an empty band from looking like bursts.
     floor = 1e-5 * quantile(total, 0.5)
-    rise, below = (_log_rise(np.maximum(power, floor)) for power in (high, total - high))
-    bursts = _bursts(rise, below, RISE)
+    below = _log_rise(np.maximum(total - high.sum(axis=1), floor))
+    first, second, third = _log_rise(np.maximum(high, floor[:, None])).swapaxes(0, 1)
+    # The middle one of the three: a rhythm, gamma for one, fills only one band.
+    rise = np.clip(first, np.minimum(second, third), np.maximum(second, third))
+    bursts = _bursts(rise, below, LEAST_RISE)
     shared = bursts[voters].sum(axis=0) >= max(0.05 * voters.sum(), 2)
     if voters.sum() > 1:
-        shared |= _bursts(_mean(rise[voters]), _mean(below[voters]), WHOLE_HEAD_RISE)[0]
+        least = max(LEAST_RISE ** (voters.sum() ** -0.5), 1.5)
+        shared |= _bursts(_mean(rise[voters]), _mean(below[voters]), least)[0]
     return widened(bursts | shared, reach, edges)
 
 
@@ -70,7 +77,7 @@ def _mean(rise: Array) -> Array:
     return mean[None] - quantile(mean, 0.5)
 
 
-def _bursts(rise: Array, below: Array, limits: tuple[float, float]) -> Array:
+def _bursts(rise: Array, below: Array, least: float) -> Array:
     """Muscle tilts the spectrum, whereas a change of the brain's state lifts all of it."""
-    threshold = np.clip(UNUSUAL * robust_sd(rise), *np.log(limits))
+    threshold = np.clip(UNUSUAL * robust_sd(rise), np.log(least), np.log(SURE_RISE))
     return (rise > threshold) & (below < np.maximum(TILT * rise, rise - np.log(2)))

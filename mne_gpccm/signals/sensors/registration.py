@@ -23,6 +23,7 @@ Warp = Callable[[Array], Array]
 
 FEWEST_NAMES = 6  # below which they do not fix a head
 LARGEST_MISFIT = 0.015  # m
+SPHERE_MISFIT = 0.005  # m; none shows, but where a sphere has its equator is in some doubt
 SIZES = (0.5, 1.3)  # of a head, against the template's: from a newborn's up
 EAR_TO_EAR = 0.165  # m, on the template
 BESA_EARS = 115.0  # degrees from the vertex, where the equator runs through Fpz, T7 and Oz
@@ -77,8 +78,8 @@ def fit_sphere(points: Array, fiducials: Array | None) -> Fit | None:
     ears = BESA_EARS
     if fiducials is not None:
         stated = _polar(apply_trans(to_head, fiducials) - centre).mean()
-        # EEGLAB makes up fiducials on the equator, on which it also puts electrodes.
-        if stated > 100 or _polar(points - centre).max() < 86:
+        # EEGLAB makes up fiducials on the equator, on which it also puts Fpz, and others below it.
+        if stated > 100 or _polar(points - centre).max() < 90.5:
             ears = stated
 
     def warp(others: Array) -> Array:
@@ -88,7 +89,7 @@ def fit_sphere(points: Array, fiducials: Array | None) -> Fit | None:
             np.c_[unit_vectors(offsets[:, :2]) * np.sin(polar)[:, None], np.cos(polar)]
         )
 
-    return Fit(warp, 0.0)
+    return Fit(warp, SPHERE_MISFIT)
 
 
 def fit_electrodes(points: Array, fiducials: Array | None) -> Fit:
