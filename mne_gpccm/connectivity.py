@@ -1,36 +1,48 @@
 """The public recipes: check, extract, test, wrap."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import fields
 
 import mne
+import numpy as np
 from mne.utils import logger, warn
+from numpy.typing import ArrayLike
 
-from .core.typing import Seed
-from .inference.layout import TOO_SHORT
-from .inference.pairs import Plan, run_tests
-from .inference.plan import NEUROVASCULAR_LAG, cut_windows, describe, make_plan
-from .inference.verdicts import judged
+from .analysis import Findings, analyse_coupling, analyse_signals
+from .core.checks import check_choice
+from .core.faults import Cause
+from .core.queries import Query
+from .core.series import Series
+from .core.typing import Recording, Seed, Verbose
+from .inference.plan import NEUROVASCULAR_LAG, Plan, make_plan
+from .inference.strategies import strategy_for
+from .inference.windows import Windows, cut_windows
 from .measures.base import Measure
+from .measures.table import name_of
 from .results import Result, wrap
+from .results.schema import Settings
 from .signals.containers import NeurovascularSignals, Signals
 from .signals.generic import any_signals
 from .signals.neurovascular import neurovascular_signals
+from .signals.nuisance.task import Task
 from .signals.options import Preprocessing
+
+MAX_REASONS = 5  # that a warning spells out
 
 
 @mne.verbose
 def neurovascular_connectivity(
-    eeg: Any,
-    nirs: Any = None,
+    eeg: Recording | Sequence[Recording] | NeurovascularSignals,
+    nirs: Recording | Sequence[Recording] | None = None,
     *,
     method: str | Measure = "gpccm",
     bands: Mapping[str, tuple[float, float]] | None = None,
-    pairs: Any = "nearest",
+    pairs: str | Mapping = "nearest",
     align: str | float = "auto",
-    task: Any = "auto",
+    task: Task = "auto",
     preprocessing: Preprocessing | None = None,
     condition: str | None = None,
+    given: str | None = None,
     embedding: tuple[int, float] | str | None = None,
     null: str = "auto",
     n_surrogates: int | None = None,
@@ -38,9 +50,9 @@ def neurovascular_connectivity(
     keep_null: bool = False,
     rng: Seed = 0,
     n_jobs: int | None = None,
-    verbose: Any = None,
+    verbose: Verbose = None,
 ) -> Result:
-    """Test which way EEG band power and haemoglobin drive each other.
+    """Test which way EEG band power and haemoglobin drive each other, how strongly and how late.
 
     Parameters
     ----------
@@ -66,10 +78,13 @@ def neurovascular_connectivity(
         The events whose responses are removed from both signals: all repeated ones,
         none, or those named.
     preprocessing : Preprocessing | None
-        Rate, filters, chromophores, masking and confounds.
+        Rate, filters, chromophores, masking, confounds and the rest of the head.
     condition : str | None
         Test only the epochs or annotated spans of this name. An event of 2 s or less
         lasts until the next.
+    given : None | "bands"
+        Test each band beyond the seed's other bands, to see which of several that rise and
+        fall together has the link.
     embedding : (int, float) | str | None
         Dimension and lag in s, or a rule of :func:`~mne_gpccm.measures.select_embedding`.
         By default a lag of 2 s and dimension 5, or less where segments are short.
@@ -95,7 +110,7 @@ def neurovascular_connectivity(
     SpectralConnectivity | SpectroTemporalConnectivity
         The direction index in [-1, 1] by pair and band. Seeds are EEG and targets are
         fNIRS, and **positive means that the seed drives the target**.
-        :func:`to_dataframe` gives p-values and verdicts.
+        :func:`to_dataframe` gives verdicts, gains and delays, and :func:`get_response` the curves.
 
     Examples
     --------
@@ -105,31 +120,50 @@ def neurovascular_connectivity(
     >>> sorted(set(table.query("verdict == 'forward'").band))
     ['alpha']
     """
-    derived = isinstance(eeg, NeurovascularSignals)
-    sfreq = eeg.series.sfreq if derived else getattr(preprocessing, "sfreq", Preprocessing.sfreq)
+    ready = isinstance(eeg, NeurovascularSignals)
+    sfreq = getattr(getattr(eeg, "series", preprocessing), "sfreq", Preprocessing.sfreq)
     chosen = (None, NEUROVASCULAR_LAG) if embedding is None else embedding
     plan = make_plan(method, chosen, null, n_surrogates, rng, keep_null, n_jobs, sfreq)
+    check_choice(given, "given", (None, "bands"))
     how = {"bands": bands, "pairs": pairs, "align": align, "task": task}
-    if not derived:
-        eeg = neurovascular_signals(eeg, nirs, **how, preprocessing=preprocessing, n_jobs=n_jobs)
-    elif (nirs, preprocessing, *how.values()) != (None, None, None, "nearest", "auto", "auto"):
+    if ready and (nirs, preprocessing, *how.values()) != (
+        None,
+        None,
+        None,
+        "nearest",
+        "auto",
+        "auto",
+    ):
         raise ValueError(
             "These signals are already derived. Give nirs, bands, pairs, align, task and "
             "preprocessing to neurovascular_signals instead."
         )
-    return _tested(eeg, condition, window, plan)
+    if isinstance(eeg, NeurovascularSignals):
+        signals = eeg
+    else:
+        signals = neurovascular_signals(
+            eeg, nirs, **how, preprocessing=preprocessing, n_jobs=n_jobs
+        )
+    if given is not None and len(signals.settings["bands"]) < 2:
+        raise ValueError('given="bands" needs two bands or more. Add the others to bands.')
+    series = signals.select(condition)
+    windows = _windows(signals, series, window, plan)
+    findings = analyse_coupling(signals, given, windows, plan)
+    asked = Settings(condition=condition, window=window, given=given)
+    return _wrapped(findings, signals, windows, _described(plan, series) | asked)
 
 
 @mne.verbose
 def directed_connectivity(
-    data: Any,
+    data: Recording | ArrayLike,
     indices: tuple[Sequence, Sequence] | None = None,
     *,
     sfreq: float = 1.0,
     names: Sequence[str] | None = None,
     method: str | Measure = "gpccm",
-    task: Any = "auto",
+    task: Task = "auto",
     condition: str | None = None,
+    given: str | Sequence[str | int] | None = None,
     embedding: tuple[int, float] | str | None = None,
     null: str = "auto",
     n_surrogates: int | None = None,
@@ -137,7 +171,7 @@ def directed_connectivity(
     keep_null: bool = False,
     rng: Seed = 0,
     n_jobs: int | None = None,
-    verbose: Any = None,
+    verbose: Verbose = None,
 ) -> Result:
     """Test which way any signals drive each other.
 
@@ -153,6 +187,9 @@ def directed_connectivity(
         An array's rate in Hz.
     names : list of str | None
         An array's names.
+    given : None | "all" | list of str
+        Test each pair beyond the past of these signals, or of all others. The middle of a
+        chain, or a common driver, then takes away the arrow that it explains.
     embedding : (int, float) | str | None
         Dimension and lag in s, or a rule of :func:`~mne_gpccm.measures.select_embedding`.
         By default dimension 5, and half the pair's shorter 1/e autocorrelation time.
@@ -179,21 +216,60 @@ def directed_connectivity(
     plan = make_plan(
         method, embedding, null, n_surrogates, rng, keep_null, n_jobs, signals.series.sfreq
     )
-    return _tested(signals, condition, window, plan)
+    series, others = signals.select(condition), []
+    windows = _windows(signals, series, window, plan)
+    queries = [
+        Query(seed, target, tuple(row for row in others if row not in (seed, target)))
+        for seed, target in signals.rows[:, 0].tolist()
+    ]
+    findings = analyse_signals(series, queries, windows, plan)
+    named = None if given is None else [series.names[row] for row in others]
+    asked = Settings(condition=condition, window=window, given=named)
+    return _wrapped(findings, signals, windows, _described(plan, series) | asked)
 
 
-def _tested(signals: Signals, condition: str | None, window: Any, plan: Plan) -> Result:
-    series, pairs = signals.select(condition), signals.rows.reshape(-1, 2)
-    windows, centres = cut_windows(series, window, len(pairs), plan)
-    settings = signals.settings | describe(plan, series)
-    logger.info(f"Running {len(pairs) * len(windows)} tests by {settings['label']}.")
-    figures, faults = run_tests(series, pairs, windows, plan)
-    if sum(n for why, n in faults.items() if why.startswith(TOO_SHORT)) == figures["dim"].size:
-        raise ValueError(f"{next(iter(faults))} Bad spans, gaps and head movements do not count.")
+def _windows(
+    signals: Signals, series: Series, window: tuple[float, float] | None, plan: Plan
+) -> Windows:
+    n_rows = signals.rows.size // 2
+    windows = cut_windows(series, window, n_rows, strategy_for(plan))
+    logger.info(f"Running {n_rows * len(windows.selections)} tests by {plan.measure.label}.")
+    return windows
+
+
+def _described(plan: Plan, series: Series) -> Settings:
+    measure, embedding = plan.measure, plan.embedding
+    return Settings(
+        method=name_of(measure),
+        options={field.name: getattr(measure, field.name) for field in fields(measure)},
+        label=measure.label,
+        reference=measure.reference,
+        unit=measure.unit,
+        tested=measure.tested,
+        embedding=(
+            embedding if isinstance(embedding, str) else (embedding[0], embedding[1] / series.sfreq)
+        ),
+        null=plan.null,
+        n_surrogates=plan.n_surrogates,
+        rng=plan.seed,
+        sfreq=series.sfreq,
+        epoched=series.epoched,
+        duration=np.count_nonzero(series.selected) / series.sfreq,
+    )
+
+
+def _wrapped(findings: Findings, signals: Signals, windows: Windows, asked: Settings) -> Result:
+    """Say what was not computed, and wrap the rest."""
+    columns, faults = dict(findings.columns), findings.faults
+    direction = columns.pop("direction")
+    too_short = [fault for fault in faults if fault.cause is Cause.TOO_SHORT]
+    if sum(faults[fault] for fault in too_short) == direction.size:
+        raise ValueError(f"{too_short[0].message} Bad spans, gaps and head movements do not count.")
     if faults:
-        more = f" And {len(faults) - 5} other reasons, in the settings." * (len(faults) > 5)
-        reasons = " ".join(list(faults)[:5])
-        warn(f"{sum(faults.values())} tests were not computed. {reasons}{more}")
-    settings |= {"condition": condition, "window": window, "not_computed": faults}
-    figures |= judged(figures)
-    return wrap(figures.pop("direction"), signals.pair_nodes, centres, settings, figures)
+        reasons = [fault.message for fault in faults][:MAX_REASONS]
+        if len(faults) > MAX_REASONS:
+            reasons.append(f"The settings list {len(faults) - MAX_REASONS} other reasons.")
+        warn(f"{faults.total()} tests were not computed. {' '.join(reasons)}")
+    settings = Settings(**signals.settings, **asked, **findings.settings)
+    settings["not_computed"] = {fault.message: count for fault, count in faults.items()}
+    return wrap(direction, signals.pair_nodes, windows.centres, settings, columns)

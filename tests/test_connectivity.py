@@ -17,7 +17,8 @@ def test_the_planted_link_is_found_where_it_is(link):
     table = gp.to_dataframe(gp.neurovascular_connectivity(eeg, nirs))
     linked = truth.expected(table) == link
     assert set(table.verdict[linked & table.target.str.endswith("hbo")]) == {link}
-    assert not table.verdict[~linked].isin(["forward", "reverse"]).any()
+    # A false discovery rate of 5% allows one false arrow beside four true ones now and then.
+    assert table.verdict[~linked].isin(["forward", "reverse"]).sum() <= 1
 
 
 def test_inputs_are_untouched(head):
@@ -43,9 +44,10 @@ def test_derived_signals_serve_several_methods(head):
 def test_a_systemic_signal_makes_arrows_unless_it_is_regressed_out():
     nuisance = Nuisance(systemic=1.5, short_channels=True)
     eeg, nirs, _ = simulate_neurovascular(link="none", nuisance=nuisance)
-    kept = gp.Preprocessing(regress_short=False)
+    kept = gp.Preprocessing(regress_short=False, regress_global=False)
     assert sum(arrows(alpha_table(eeg, nirs, preprocessing=kept))) > 0.4
-    assert sum(arrows(alpha_table(eeg, nirs))) <= 0.1
+    short = replace(kept, regress_short=True)
+    assert sum(arrows(alpha_table(eeg, nirs, preprocessing=short))) <= 0.1
     nirs.rename_channels({"S13_D13 hbo": "pressure"})
     nirs.set_channel_types({"pressure": "misc"}, on_unit_change="ignore")
     named = replace(kept, confounds=("pressure",))

@@ -1,5 +1,7 @@
 """Small pieces of linear algebra that several layers share."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import linalg
 
@@ -41,5 +43,20 @@ def slow_cosines(n_times: int, lag: float) -> Array:
     More would reach into the time scales under test, where their ringing makes a shared
     source look directed.
     """
-    orders = np.arange(1 + np.clip(round(n_times / (25 * lag)), 1, 12))
-    return np.cos(np.outer(orders, np.pi * (np.arange(n_times) + 0.5) / n_times))
+    return _cosines(n_times, 1 + min(max(round(n_times / (25 * lag)), 1), 12))
+
+
+@lru_cache(maxsize=4)
+def _cosines(n_times: int, count: int) -> Array:
+    cosines = np.cos(np.outer(np.arange(count), np.pi * (np.arange(n_times) + 0.5) / n_times))
+    cosines.flags.writeable = False
+    return cosines
+
+
+def autoregression(covariance: Array) -> Array:
+    """Solve Yule and Walker's equations by row; return the filters that whiten, 1 first."""
+    order = np.arange(covariance.shape[1] - 1)
+    system = covariance[:, np.abs(order[:, None] - order)].astype(float)
+    system[:, order, order] += 1e-5 * covariance[:, :1] + 1e-30
+    weights = np.linalg.solve(system, covariance[:, 1:, None])[..., 0]
+    return np.c_[np.ones(len(weights)), -weights]

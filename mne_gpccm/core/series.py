@@ -63,6 +63,16 @@ class Series:
             self, data=self.data[start:stop], nodes=self.nodes[start:stop], faults=faults
         )
 
+    def joined(self, other: "Series") -> "Series":
+        """Append the rows of series on the same clock."""
+        faults = self.faults | {len(self.nodes) + row: f for row, f in other.faults.items()}
+        data = np.vstack([self.data, other.data])
+        return replace(self, data=data, nodes=self.nodes + other.nodes, faults=faults)
+
+    def selecting(self, selected: Array) -> "Series":
+        """Select other samples."""
+        return replace(self, selected=selected)
+
     def during(self, start: float, length: float) -> "Series":
         """Select ``length`` seconds from ``start`` on."""
         elapsed = (self.times - start) * self.sfreq + 0.5

@@ -5,7 +5,8 @@ import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from typing import Any
+from itertools import pairwise
+from typing import Any, TypeVar
 
 import joblib
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS before the controller looks)
@@ -14,6 +15,10 @@ from tqdm.auto import tqdm
 
 from .checks import check_integer
 
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+VALUES_IN_CACHE = 2**16
+_cores = functools.cache(joblib.cpu_count)
 _controller = functools.cache(ThreadpoolController)
 
 
@@ -24,7 +29,7 @@ def serial_blas() -> AbstractContextManager[Any]:
 
 def count_workers(n_jobs: int | None) -> int:
     """Read ``n_jobs`` as joblib does, except that None means every core."""
-    cores = joblib.cpu_count()
+    cores = _cores()
     if n_jobs is None:
         return cores
     check_integer(n_jobs, "n_jobs", -cores)
@@ -34,10 +39,20 @@ def count_workers(n_jobs: int | None) -> int:
 
 
 def thread_map(
-    work: Callable[[Any], Any], items: Sequence[Any], n_jobs: int | None, label: str
-) -> list[Any]:
+    work: Callable[[Item], Done], items: Sequence[Item], n_jobs: int | None, label: str
+) -> list[Done]:
     """Map in order, with a progress bar once the work has taken two seconds."""
     quiet = not logging.getLogger("mne").isEnabledFor(logging.INFO)
-    with serial_blas(), ThreadPoolExecutor(count_workers(n_jobs)) as pool:
-        done = pool.map(work, items)
+    workers = min(count_workers(n_jobs), len(items))
+    with serial_blas(), ThreadPoolExecutor(max(workers, 1)) as pool:
+        done = pool.map(work, items) if workers > 1 else map(work, items)
         return list(tqdm(done, label, len(items), leave=False, delay=2, disable=quiet))
+
+
+def map_rows(
+    work: Callable[[slice], Done], n_rows: int, width: int, n_jobs: int | None, label: str
+) -> list[Done]:
+    """Map over slices of rows that fit in the cache. The slices do not depend on ``n_jobs``."""
+    count = -(-n_rows // max(VALUES_IN_CACHE // width, 1))
+    edges = [n_rows * k // count for k in range(count + 1)]
+    return thread_map(work, [slice(*ends) for ends in pairwise(edges)], n_jobs, label)

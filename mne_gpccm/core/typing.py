@@ -1,9 +1,12 @@
-"""Short names for array and seed types."""
+"""Short names for the types that every layer uses."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
+import mne
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Verbose = bool | str | int | None
+Recording: TypeAlias = mne.io.BaseRaw | mne.BaseEpochs
 Seed = int | np.random.Generator | None

@@ -1,1 +1,1 @@
-"""Nulls, the direction test and the loop over pairs. Arrays only."""
+"""Nulls, the tests of direction and their scheduling. Arrays only."""

@@ -1,85 +1,86 @@
 """From two directed scores to strengths, a direction and their p-values."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import special
 
 from ..core.typing import Array
 from ..measures.base import Measure, Scores
+from .figures import Figures
 
-Figures = dict[str, Array]
+
+class Strengths(NamedTuple):
+    """Of each direction, a row per pair: as recorded in the first column, then the surrogates'."""
+
+    forward: Array
+    reverse: Array
 
 
-def tested_figures(measure: Measure, forward: Scores, reverse: Scores, leverage: float) -> Figures:
-    """Test pairs, one to a row, against shifts and by the jackknife.
+class PValues(NamedTuple):
+    """Of the direction, and of each strength."""
 
-    Shifts test independence, not symmetry, and hold few independent draws. So a p-value
-    is the larger of their exceedance share and that of a block jackknife.
-    """
-    forward, reverse = _above_chance(forward), _above_chance(reverse)
-    noises = [scores.moved.std(axis=1, keepdims=True) for scores in (forward, reverse)]
+    direction: Array
+    forward: Array
+    reverse: Array
+
+    def at_least(self, other: "PValues") -> "PValues":
+        """Take the larger of each."""
+        return PValues(*map(np.maximum, self, other))
+
+
+def above_chance(scores: Scores) -> Scores:
+    """Subtract the surrogates' median, or the smoother series would be favoured."""
+    ordered, count = np.sort(scores.surrogate, axis=1), scores.surrogate.shape[1]
+    chance = (ordered[:, [(count - 1) // 2]] + ordered[:, [count // 2]]) / 2
+    return Scores(scores.observed - chance, scores.surrogate - chance)
+
+
+def strengths_of(forward: Scores, reverse: Scores) -> Strengths:
+    """Set each score as recorded before its surrogates."""
+    return Strengths(*(np.hstack([s.observed[:, :1], s.surrogate]) for s in (forward, reverse)))
+
+
+def jackknife_p_values(
+    measure: Measure, forward: Scores, reverse: Scores, leverage: float
+) -> PValues:
+    """Test scores that are above chance by how much they vary from block to block."""
+    noises = [scores.surrogate.std(axis=1, keepdims=True) for scores in (forward, reverse)]
     noise = (noises[0] + noises[1]) / 2
-    contrast = measure.stabilised(forward.kept, noise)
-    contrast -= measure.stabilised(reverse.kept, noise)
+    contrast = measure.stabilised(forward.observed, noise)
+    contrast -= measure.stabilised(reverse.observed, noise)
     contrast *= np.where(contrast[:, :1] < 0, -1, 1)
-    figures = _strengths(measure, forward.kept[:, 0], reverse.kept[:, 0])
-    for name, scores, own in zip(("p_forward", "p_reverse"), (forward, reverse), noises):
-        excess = measure.stabilised(scores.kept, own) - measure.stabilised(0 * own, own)
-        figures[name] = _jackknife_tail(excess, leverage)
-    figures["p_value"] = 2 * _jackknife_tail(contrast, leverage)
-    return with_surrogates(figures, measure, forward.moved, reverse.moved)
+    excesses = [
+        measure.stabilised(scores.observed, own) - measure.stabilised(np.zeros_like(own), own)
+        for scores, own in zip((forward, reverse), noises)
+    ]
+    tails = _jackknife_tail(np.array([contrast, *excesses]), leverage)
+    return PValues(2 * tails[0], tails[1], tails[2])
 
 
-def with_surrogates(
-    figures: Figures, measure: Measure, forward: Array, reverse: Array, decide: bool = True
-) -> Figures:
-    """Rank the figures among surrogate strengths, which can only raise a p-value."""
-    figures = figures | _ranked(measure, figures, forward, reverse)
-    if decide:
-        shares = {
-            "p_value": figures["exceeded"],
-            "p_forward": np.mean(forward >= figures["forward"][:, None], axis=1),
-            "p_reverse": np.mean(reverse >= figures["reverse"][:, None], axis=1),
-        }
-        figures |= {name: np.maximum(figures[name], p) for name, p in shares.items()}
-    return figures
+def exceeded_shares(measure: Measure, strengths: Strengths) -> PValues:
+    """Return the shares of surrogates that reach the direction and each strength."""
+    count = strengths.forward.shape[1] - 1
+    each = (np.sum(side[:, 1:] >= side[:, :1], axis=1) / count for side in strengths)
+    return PValues(_exceedances(measure.index(*strengths)) / count, *each)
 
 
-def untested_figures(measure: Measure, forward: Scores, reverse: Scores) -> Figures:
-    """Report a statistic that is no test of coupling, with its rank among surrogates."""
-    figures = _strengths(measure, forward.kept[:, 0], reverse.kept[:, 0])
-    return figures | _ranked(measure, figures, forward.moved, reverse.moved)
+def ranked(measure: Measure, strengths: Strengths) -> Figures:
+    """Return the direction, with its rank among the surrogates'."""
+    index = measure.index(*strengths)
+    count = index.shape[1] - 1
+    p = (1 + _exceedances(index)) / (1 + count) if count else np.full(len(index), np.nan)
+    return Figures(index[:, 0], *(side[:, 0] for side in strengths), p, count, index[:, 1:])
 
 
-def centred(moved: Array) -> Array:
-    """Subtract each row's median."""
-    return moved - np.median(moved, axis=1, keepdims=True)
-
-
-def _above_chance(scores: Scores) -> Scores:
-    chance = np.median(scores.moved, axis=1, keepdims=True)
-    return Scores(scores.kept - chance, scores.moved - chance)
-
-
-def _strengths(measure: Measure, forward: Array, reverse: Array) -> Figures:
-    direction = measure.index(forward, reverse)
-    return {"direction": direction, "forward": forward, "reverse": reverse}
-
-
-def _ranked(measure: Measure, figures: Figures, forward: Array, reverse: Array) -> Figures:
-    null = measure.index(forward, reverse)
+def _exceedances(index: Array) -> Array:
     # A surrogate that equals the observed value up to rounding is an exceedance.
-    limit = np.abs(figures["direction"][:, None]) * (1 - 1e-6) - 1e-9
-    exceedances, count = np.sum(np.abs(null) >= limit, axis=1), null.shape[1]
-    return {
-        "p_surrogate": (1 + exceedances) / (1 + (count or np.nan)),
-        "exceeded": exceedances / max(count, 1),
-        "n_surrogates": np.full(len(null), count),
-        "null": null,
-    }
+    sizes = np.abs(index)
+    return np.sum(sizes[:, 1:] >= sizes[:, :1] * (1 - 1e-6) - 1e-9, axis=1)
 
 
-def _jackknife_tail(kept: Array, leverage: float) -> Array:
-    degrees = kept.shape[1] - 2
+def _jackknife_tail(values: Array, leverage: float) -> Array:
+    degrees = values.shape[-1] - 2
     # Residuals of a regression vary less from block to block than new data would.
-    error = np.sqrt(degrees * kept[:, 1:].var(axis=1) / (1 - leverage))
-    return special.stdtr(degrees, -kept[:, 0] / np.maximum(error, 1e-7))
+    error = np.sqrt(degrees * values[..., 1:].var(axis=-1) / (1 - leverage))
+    return special.stdtr(degrees, -values[..., 0] / np.maximum(error, 1e-7))

@@ -4,16 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.faults import Cause, Fault
 from ..core.frame import Frame
 from ..core.series import Series, covered, stretches
 from ..core.typing import Array
-from ..measures.base import Measure
 
 MIN_LAGS = 80
 MIN_GAPPED_LAGS = 60  # what gaps may leave of them; the test keeps its level down to here
 MIN_EPOCHS = 8
 MAX_BLOCKS = 20
-TOO_SHORT = "Too little data"
+
+
+class Demand(NamedTuple):
+    """What a measure and its test need of the data."""
+
+    least_states: int
+    needs_past: bool
+    """Whether a state needs the samples before its anchor, besides those after it."""
+    asked_lags: int
+    """The length that users are asked for."""
+    least_lags: int
+    """What gaps may leave of it."""
 
 
 class Layout(NamedTuple):
@@ -27,30 +38,33 @@ class Layout(NamedTuple):
 class TooShortError(ValueError):
     """A pair has too few usable samples for a test."""
 
+    @property
+    def fault(self) -> Fault:
+        """The same, as data."""
+        return Fault(Cause.TOO_SHORT, str(self))
+
 
 def lay_out(
     series: Series,
     good: Array,
     dim: int | None,
     lag: int,
-    measure: Measure,
-    least: int = MIN_GAPPED_LAGS,
+    demand: Demand,
 ) -> Layout:
     """Anchor a state wherever its past and its future lie in one usable stretch.
 
     With no ``dim``, take the largest of 5, 3 and 2 that keeps half of the samples.
-    Under ``least`` lags of usable samples are too few.
     """
     spans, permutable = _usable(series, good)
     lengths = spans[:, 1] - spans[:, 0]
     if dim is None:
-        kept = {d: np.maximum(lengths - 2 * (d - 1) * lag, 0).sum() for d in (5, 3)}
-        dim = next((d for d, n in kept.items() if 2 * n >= lengths.sum()), 2)
+        left = {d: np.maximum(lengths - 2 * (d - 1) * lag, 0).sum() for d in (5, 3)}
+        dim = next((d for d, n in left.items() if 2 * n >= lengths.sum()), 2)
     span = (dim - 1) * lag
-    margins = np.array([span if measure.tested else 0, -span])
+    margins = np.array([span if demand.needs_past else 0, -span])
     spans = spans[lengths > margins[0] + span]
     rows = np.flatnonzero(covered(spans + margins, len(good)))
-    _check_length(len(rows), np.ptp(spans, axis=1).sum(), dim, lag, series.sfreq, measure, least)
+    _check_length(len(rows), np.ptp(spans, axis=1).sum(), dim, lag, series.sfreq, demand)
     if permutable:
         groups = np.linspace(0, len(spans), min(len(spans), MAX_BLOCKS) + 1)
         blocks = groups.round().astype(int) * (len(rows) // len(spans))
@@ -79,16 +93,15 @@ def _usable(series: Series, good: Array) -> tuple[Array, bool]:
 
 
 def _check_length(
-    n_rows: int, n_samples: int, dim: int, lag: int, sfreq: float, measure: Measure, least: int
+    n_rows: int, n_samples: int, dim: int, lag: int, sfreq: float, demand: Demand
 ) -> None:
-    span, tested = (dim - 1) * lag, measure.tested
-    least_rows = max(tested * MIN_LAGS * lag // 2, measure.least_states)
-    if n_rows >= least_rows and n_samples >= tested * least * lag:
+    least_rows = max(demand.asked_lags * lag // 2, demand.least_states)
+    if n_rows >= least_rows and n_samples >= demand.least_lags * lag:
         return
-    state = (1 + tested) * span
-    enough = max(tested * MIN_LAGS * lag, least_rows + state)
+    state = (dim - 1) * lag * (2 if demand.needs_past else 1)
+    enough = max(demand.asked_lags * lag, least_rows + state)
     raise TooShortError(
-        f"{TOO_SHORT}: with dimension {dim} and a lag of {lag / sfreq:g} s, "
+        f"Too little data: with dimension {dim} and a lag of {lag / sfreq:g} s, "
         f"{enough / sfreq:g} s of unbroken signal would do, and more if it is broken. "
         f"Only {n_samples / sfreq:g} s lie in usable stretches longer than a state "
         f"({state / sfreq:g} s), and they hold {n_rows} states. Use longer recordings, "

@@ -44,7 +44,7 @@ def iaaft(x: Array, count: int, rng: np.random.Generator) -> Array:
     """Draw series with the values of ``x`` and nearly its spectrum."""
     amplitudes, values = np.abs(fft.rfft(x)), np.sort(x)
     out = random_phases(x, count, rng)
-    # Conditioned series are nearly Gaussian, so this converges in a few rounds.
+    # Normalised series are nearly Gaussian, so this converges in a few rounds.
     for step in range(6):
         if step:
             spectrum = fft.rfft(out)

@@ -10,17 +10,19 @@ from functools import cache
 
 import numpy as np
 
+from ..core.faults import Cause, Fault
 from ..core.typing import Array
 from ..measures.embedding import autocorrelation
 
-PERIODIC = (
+PERIODIC = Fault(
+    Cause.PERIODIC,
     "Both series are nearly periodic, so no shift can part them and they have no p-value. "
-    "Filter the rhythm out, or test its phases with interaction_moments."
+    "Filter the rhythm out, or test its phases with interaction_moments.",
 )
 STRONG, STRICT, PRESENT = 0.8, 0.93, 0.25  # autocorrelations at far lags
 
 
-def in_step(data: Mapping[int, Array], pairs: list[list[int]], rows: Array) -> Array:
+def in_step(data: Mapping[int, Array], pairs: Array, rows: Array) -> Array:
     """Mark pairs in which both rhythms are strong, or one is strict and the other present."""
     lasting = cache(lambda row: _persistence(data[row][rows[0] : rows[-1] + 1]))
 
@@ -30,7 +32,7 @@ def in_step(data: Mapping[int, Array], pairs: list[list[int]], rows: Array) -> A
         less, more = sorted((lasting(seed), lasting(target)))
         return less > STRONG or (more > STRICT and less > PRESENT)
 
-    return np.array([periodic(seed, target) for seed, target in pairs])
+    return np.array([periodic(seed, target) for seed, target in pairs.tolist()])
 
 
 def _persistence(x: Array) -> float:

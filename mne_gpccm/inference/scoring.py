@@ -10,7 +10,6 @@ import numpy as np
 from ..core.frame import Frame
 from ..core.threads import thread_map
 from ..core.typing import Array
-from ..kernels.jit import kernel
 from ..measures.base import Measure, Scores
 
 CACHED_SAMPLES = 2_000_000
@@ -20,8 +19,8 @@ class Batch(NamedTuple):
     """Pairs that share a frame."""
 
     frame: Frame
-    pairs: list[tuple[int, int]]
-    data: Mapping[int, Array]  # conditioned series, by row
+    pairs: Array
+    data: Mapping[int, Array]  # prepared series, by row
 
 
 def score_batches(
@@ -34,15 +33,17 @@ def score_batches(
     """
     tasks: dict[tuple[int, bool, int], set[int]] = defaultdict(set)
     for b, batch in enumerate(batches):
-        for backwards in (False, True)[: 1 + measure.mirrored]:
-            for seed, target in batch.pairs:
+        for backwards in (False, True) if measure.mirrored else (False,):
+            for seed, target in batch.pairs.tolist():
                 tasks[b, backwards, target].add(seed)
                 tasks[b, backwards, seed].add(target)
 
     def view(b: int, backwards: bool, row: int) -> tuple[Array, Frame]:
         x, frame = batches[b].data[row], batches[b].frame
         # A window or a condition has its own mean and scale.
-        x = _rescaled(x, frame.rows)
+        used = x.take(frame.rows)
+        mean = used.sum() / len(used)
+        x = (x - mean) / np.sqrt(max(used @ used / len(used) - mean**2, 1e-12))
         return (x[::-1], frame.reversed) if backwards else (x, frame)
 
     largest = max(batch.frame.n_times * max(batch.frame.n_versions, 1) for batch in batches)
@@ -60,40 +61,23 @@ def score_batches(
 
     done = dict(zip(tasks, thread_map(run, list(tasks), n_jobs, "Testing pairs")))
 
-    def stacked(b: int, backwards: bool, pairs: list[tuple[int, int]]) -> Scores:
-        scores = [done[b, backwards, effect][cause] for cause, effect in pairs]
-        kept, moved = (np.array(part, float) for part in zip(*scores))
-        surplus = max(moved.shape[1] - n_surrogates, 0) // 2
-        return Scores(kept, moved[:, surplus : moved.shape[1] - surplus])
+    def stacked(b: int, backwards: bool, pairs: Array) -> Scores:
+        scores = [done[b, backwards, effect][cause] for cause, effect in pairs.tolist()]
+        observed, surrogate = (np.array(part, float) for part in zip(*scores))
+        surplus = max(surrogate.shape[1] - n_surrogates, 0) // 2
+        return Scores(observed, surrogate[:, surplus : surrogate.shape[1] - surplus])
 
-    def directed(b: int, pairs: list[tuple[int, int]]) -> Scores:
+    def directed(b: int, pairs: Array) -> Scores:
         scores = stacked(b, False, pairs)
         if not measure.mirrored:
             return scores
-        kept, moved = stacked(b, True, _swapped(pairs))
-        kept[:, 1:] = kept[:, :0:-1]
-        return Scores((scores.kept + kept) / 2, (scores.moved + moved) / 2)
+        observed, surrogate = stacked(b, True, pairs[:, ::-1])
+        observed[:, 1:] = observed[:, :0:-1]
+        return Scores((scores.observed + observed) / 2, (scores.surrogate + surrogate) / 2)
 
     results = []
     for b, batch in enumerate(batches):
-        kept, moved = directed(b, _swapped(batch.pairs))
+        observed, surrogate = directed(b, batch.pairs[:, ::-1])
         # Delaying the target by s misaligns the pair as delaying the seed by n - s does.
-        results.append((directed(b, batch.pairs), Scores(kept, moved[:, ::-1])))
+        results.append((directed(b, batch.pairs), Scores(observed, surrogate[:, ::-1])))
     return results
-
-
-@kernel
-def _rescaled(x: Array, rows: Array) -> Array:
-    total = squares = 0.0
-    for i in rows:
-        total += x[i]
-        squares += x[i] * x[i]
-    mean, out = total / len(rows), np.empty(len(x))
-    gain = 1 / np.sqrt(max(squares / len(rows) - mean * mean, 1e-12))
-    for i in range(len(x)):
-        out[i] = (x[i] - mean) * gain
-    return out
-
-
-def _swapped(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    return [(target, seed) for seed, target in pairs]

@@ -15,7 +15,7 @@ from ..core.typing import Array
 from .jit import kernel
 
 
-class Fixed(NamedTuple):
+class EffectColumns(NamedTuple):
     """The effect's columns."""
 
     columns: Array  # (n_columns, n_rows)
@@ -23,7 +23,7 @@ class Fixed(NamedTuple):
     spectrum: Array  # (n_columns, stride, 2, n_frequencies)
 
 
-class Moving(NamedTuple):
+class CauseColumns(NamedTuple):
     """The cause's columns: one or more functions of it, each at successive lags."""
 
     columns: Array  # as recorded, (n_functions * n_lags, n_rows)
@@ -31,14 +31,14 @@ class Moving(NamedTuple):
     jumps: Array  # from the previous lag's column at the frame's joins, by function and lag
 
 
-def fix(columns: Array, frame: Frame) -> Fixed:
+def effect_columns(columns: Array, frame: Frame) -> EffectColumns:
     """Prepare the effect's columns, shape (n_columns, n_rows)."""
     columns = np.ascontiguousarray(columns, np.float32)
     circle = _wrapped(columns, frame.start, _size(frame) * frame.stride)
-    return Fixed(columns, circle, _spectrum(circle, frame))
+    return EffectColumns(columns, circle, _spectrum(circle, frame))
 
 
-def move(columns: Array, frame: Frame) -> Moving:
+def cause_columns(columns: Array, frame: Frame) -> CauseColumns:
     """Prepare the cause's columns, shape (n_versions, n_functions, n_lags, n_rows).
 
     The versions are those of :meth:`Frame.versions`, the lags those of
@@ -55,10 +55,10 @@ def move(columns: Array, frame: Frame) -> Moving:
     by_column = versions.reshape(frame.n_versions, -1, n_rows).swapaxes(0, 1)
     padded = np.zeros((*by_column.shape[:2], _size(frame) * frame.stride), np.float32)
     padded[..., :n_rows] = by_column
-    return Moving(columns[0].reshape(-1, n_rows), _spectrum(padded, frame), jumps)
+    return CauseColumns(columns[0].reshape(-1, n_rows), _spectrum(padded, frame), jumps)
 
 
-def moved_products(cause: Moving, effect: Fixed, frame: Frame) -> Array:
+def surrogate_products(cause: CauseColumns, effect: EffectColumns, frame: Frame) -> Array:
     """Return shape (n_cause_columns, n_effect_columns, n_versions * count)."""
     spectra = _cross_spectra(cause.spectrum, effect.spectrum).view(np.complex64)
     products = fft.irfft(spectra, _size(frame), overwrite_x=True)
@@ -69,7 +69,7 @@ def moved_products(cause: Moving, effect: Fixed, frame: Frame) -> Array:
 
 
 @kernel
-def kept_products(first: Array, second: Array, blocks: Array) -> Array:
+def jackknife_products(first: Array, second: Array, blocks: Array) -> Array:
     """Sum products over all rows, then with each block left out, along the last axis."""
     out = np.empty((len(first), len(second), len(blocks)), np.float32)
     for a in range(len(first)):
@@ -88,12 +88,12 @@ def kept_products(first: Array, second: Array, blocks: Array) -> Array:
 
 
 def own_products(columns: Array, frame: Frame) -> tuple[Array, Array]:
-    """Multiply a cause's columns with each other: kept, and for each moving version."""
+    """Multiply a cause's columns with each other: observed, and for each moving version."""
     columns = columns.reshape(len(columns), -1, columns.shape[-1])
     recorded = np.ascontiguousarray(columns[0], np.float32)
     versions = frame.moving(columns)
-    moved = np.ascontiguousarray((versions @ versions.mT).T, np.float32)
-    return kept_products(recorded, recorded, frame.blocks), moved
+    surrogate = np.ascontiguousarray((versions @ versions.mT).T, np.float32)
+    return jackknife_products(recorded, recorded, frame.blocks), surrogate
 
 
 def _chained(frame: Frame) -> bool:

@@ -17,7 +17,13 @@ from ..kernels.coding import (
 )
 from ..kernels.jit import kernel
 from ..kernels.lanes import eliminate, joint_products, swapped
-from ..kernels.products import fix, kept_products, move, moved_products, own_products
+from ..kernels.products import (
+    cause_columns,
+    effect_columns,
+    jackknife_products,
+    own_products,
+    surrogate_products,
+)
 from .base import Measure, Scores, left_out
 
 
@@ -65,10 +71,17 @@ class AIT(Measure):
         if self.model != "bayes":
             return states[::-1]
         columns = np.vstack([np.ones(len(frame.rows)), *_terms(states[1:]), states[0]])
-        fixed = fix(columns, frame)
+        effect_side = effect_columns(columns, frame)
         early = np.minimum(frame.blocks, self.burn_in)
-        own = [kept_products(fixed.columns, fixed.columns, b) for b in (frame.blocks, early)]
-        return (fixed, own, fix(columns * (np.arange(len(frame.rows)) < self.burn_in), frame))
+        own = [
+            jackknife_products(effect_side.columns, effect_side.columns, b)
+            for b in (frame.blocks, early)
+        ]
+        return (
+            effect_side,
+            own,
+            effect_columns(columns * (np.arange(len(frame.rows)) < self.burn_in), frame),
+        )
 
     def cause(self, x: Array, frame: Frame) -> Any:
         """Take the cause's past, and its products over all rows and over the first."""
@@ -76,34 +89,34 @@ class AIT(Measure):
         if self.model != "bayes":
             return past
         columns = _terms(past).swapaxes(0, 1)
-        moving = move(columns, frame)
+        cause_side = cause_columns(columns, frame)
         early = np.minimum(frame.blocks, self.burn_in)
-        kept = kept_products(moving.columns, moving.columns, early)
+        observed = jackknife_products(cause_side.columns, cause_side.columns, early)
         versions = frame.moving(columns).reshape(frame.n_versions, -1, len(frame.rows))
-        moved = _early_products(np.ascontiguousarray(versions), frame.shifts, self.burn_in)
-        return moving, own_products(columns, frame), (kept, moved)
+        surrogate = _early_products(np.ascontiguousarray(versions), frame.shifts, self.burn_in)
+        return cause_side, own_products(columns, frame), (observed, surrogate)
 
     def score(self, cause: Any, effect: Any, frame: Frame) -> Scores:
         """Subtract the savings of the first states from those of all."""
         early = np.minimum(frame.blocks, self.burn_in)
         if self.model != "bayes":
             return self._refitted(cause, effect, replace(frame, blocks=frame.blocks - early))
-        moving, *causes = cause
-        fixed, effects, first = effect
+        cause_side, *causes = cause
+        effect_side, effects, first = effect
         savings = []
         for blocks, columns, source, own in zip(
-            (frame.blocks, early), (fixed, first), causes, effects
+            (frame.blocks, early), (effect_side, first), causes, effects
         ):
             sizes = blocks[-1] - np.r_[0, np.diff(blocks)]
-            kept = kept_products(moving.columns, fixed.columns, blocks)
-            moved = moved_products(moving, columns, frame)
+            observed = jackknife_products(cause_side.columns, effect_side.columns, blocks)
+            surrogate = surrogate_products(cause_side, columns, frame)
             savings += [
-                _savings(source[0], kept, own, sizes),
-                _savings(source[1], moved, own[..., :1].copy(), sizes[:1]),
+                _savings(source[0], observed, own, sizes),
+                _savings(source[1], surrogate, own[..., :1].copy(), sizes[:1]),
                 sizes,
             ]
-        kept, moved, counted = (a - b for a, b in zip(savings[:3], savings[3:]))
-        return Scores(kept / counted, moved / counted[0])
+        observed, surrogate, counted = (a - b for a, b in zip(savings[:3], savings[3:]))
+        return Scores(observed / counted, surrogate / counted[0])
 
     def index(self, forward: Array, reverse: Array) -> Array:
         """Take the difference in nats, as the other measures do."""
@@ -115,12 +128,12 @@ class AIT(Measure):
             return regressor_lengths(self.model, rows, np.ones(len(rows), bool))[self.burn_in :]
 
         alone = counted()
-        moved = [
+        surrogate = [
             np.mean(alone - counted(np.roll(version, shift, axis=1)))
             for version in frame.moving(cause)
             for shift in frame.shifts
         ]
-        return Scores(left_out(alone - counted(cause[0]), frame.blocks), np.array(moved))
+        return Scores(left_out(alone - counted(cause[0]), frame.blocks), np.array(surrogate))
 
 
 def _terms(values: Array) -> Array:

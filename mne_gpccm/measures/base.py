@@ -13,9 +13,9 @@ from ..core.typing import Array
 class Scores(NamedTuple):
     """How strongly one series seems to drive another."""
 
-    kept: Array
+    observed: Array
     """As recorded, then with each of the frame's blocks left out."""
-    moved: Array
+    surrogate: Array
     """For each of the frame's surrogates."""
 
 

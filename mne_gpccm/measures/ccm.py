@@ -57,15 +57,15 @@ class CCM(Measure):
     def cause(self, x: Array, frame: Frame) -> tuple[Array, Array, Array, Array]:
         """Whiten the past states, and lay out their surrogates."""
         states = whitened(frame.past(frame.versions(x))).astype(np.float32)
-        moving = frame.moving(states)
+        shifted = frame.moving(states)
         share = len(frame.rows[:: _step(frame)]) / len(frame.rows)
-        power = np.tile(share * np.sum(moving**2, axis=(1, 2)), frame.count)
-        return states[0], power, *frame.lane_table(moving)
+        power = np.tile(share * np.sum(shifted**2, axis=(1, 2)), frame.count)
+        return states[0], power, *frame.lane_table(shifted)
 
     def score(self, cause: tuple, effect: tuple, frame: Frame) -> Scores:
         """Correlate the cause's states with their estimates."""
-        kept = _kept_skill(cause[0], *effect, frame.blocks, _step(frame))
-        return Scores(kept, _moved_skill(*cause[1:], *effect, _step(frame)))
+        observed = _observed_skill(cause[0], *effect, frame.blocks, _step(frame))
+        return Scores(observed, _surrogate_skill(*cause[1:], *effect, _step(frame)))
 
     def index(self, forward: Array, reverse: Array) -> Array:
         """Subtract the squared skills (Ghouse et al., Eq. 6)."""
@@ -81,7 +81,7 @@ def _step(frame: Frame) -> int:
 
 
 @kernel
-def _moved_skill(
+def _surrogate_skill(
     power: Array, table: Array, offsets: Array, indices: Array, weights: Array, step: int
 ) -> Array:
     n_lanes = len(power)
@@ -121,7 +121,9 @@ def _weighted(x: Array, at: tuple, w: tuple, m: int) -> float:
 
 
 @kernel
-def _kept_skill(states: Array, indices: Array, weights: Array, blocks: Array, step: int) -> Array:
+def _observed_skill(
+    states: Array, indices: Array, weights: Array, blocks: Array, step: int
+) -> Array:
     """Leave a block out both as states to estimate and as neighbours of the others."""
     dim, n = states.shape
     block_of = np.empty(n, np.int64)

@@ -14,9 +14,10 @@ from ..core.typing import Array
 from ..kernels.neighbours import nearest
 
 RULES = ("decay", "paper", "mutual_information")
-MAX_DIM = 10
+MAX_DIM_TRIED = 10  # by false nearest neighbours
 MAX_LAG = 2000
 N_BINS = 8
+EmbeddingChoice = str | tuple[int | None, int]  # a rule, or (dimension, lag in samples)
 
 
 @dataclass(frozen=True)
@@ -80,9 +81,7 @@ def select_embedding(x: Any, y: Any, *, rule: str = "paper") -> Embedding:
 class Chooser:
     """Apply a rule pair by pair, so that a third series never changes a result."""
 
-    def __init__(
-        self, series: Callable[[int], Array], rule: str | tuple[int | None, int], longest: int
-    ) -> None:
+    def __init__(self, series: Callable[[int], Array], rule: EmbeddingChoice, longest: int) -> None:
         self.rule, self.longest = rule, longest
         curve: Callable[[Array], Array] = (
             self_information if rule == "mutual_information" else autocorrelation
@@ -137,8 +136,8 @@ def false_neighbours(x: Array, lag: int) -> Array:
     The two criteria are those of Kennel, Brown and Abarbanel (1992), with their
     thresholds. NaN stands for a dimension that the data are too short for.
     """
-    shares = np.full(MAX_DIM, np.nan)
-    for dim in range(1, MAX_DIM + 1):
+    shares = np.full(MAX_DIM_TRIED, np.nan)
+    for dim in range(1, MAX_DIM_TRIED + 1):
         times = np.arange(len(x) - dim * lag)
         states = x[times + lag * np.arange(dim + 1)[:, None]]
         whole = np.flatnonzero(np.isfinite(states).all(axis=0))[:5000]

@@ -1,7 +1,7 @@
 """Gaussian-process cross mapping between states that occurred together."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -13,10 +13,19 @@ from ..core.frame import Frame
 from ..core.typing import Array
 from ..kernels.jit import kernel
 from ..kernels.lanes import determinant, eliminate, joint_products, spread, swapped
-from ..kernels.products import Fixed, Moving, fix, kept_products, move, moved_products, own_products
+from ..kernels.products import (
+    CauseColumns,
+    EffectColumns,
+    cause_columns,
+    effect_columns,
+    jackknife_products,
+    own_products,
+    surrogate_products,
+)
 from .base import Measure, Scores
 
 SIGNAL_TO_NOISE = 10.0 ** np.arange(-2.5, 4.1)
+N_INDUCING, HAEMODYNAMIC_INDUCING = 64, 24
 LOW_RATIOS = 2
 LEAST_PRIOR = 0.02
 GHOUSE = (
@@ -28,14 +37,14 @@ GHOUSE = (
 
 class _Basis(NamedTuple):
     vectors: Array  # orthonormal, strongest first
-    leading: Callable[[int], Fixed]  # prepares so many of them for the null
+    leading: Callable[[int], EffectColumns]  # prepares so many of them for the null
     prior: Array  # variance of each vector's weight, by signal-to-noise ratio
 
 
 class _Target(NamedTuple):
-    states: Moving
-    kept: Array
-    moved: Array
+    states: CauseColumns
+    observed: Array
+    surrogate: Array
 
 
 @dataclass(frozen=True)
@@ -44,40 +53,47 @@ class GPCCM(Measure):
 
     A sparse Gaussian process maps the effect's state from each moment onward to the
     cause's state up to that moment. The strength is its gain in log evidence per
-    sample, at the best of seven signal-to-noise ratios.
+    sample, at the best of seven signal-to-noise ratios. For EEG and fNIRS, a Gaussian-process
+    prior over haemodynamic responses is tested beside this state map; see :doc:`/methods`.
 
     Parameters
     ----------
-    n_inducing : int
-        Inducing states of the squared-exponential kernel.
+    n_inducing : int | None
+        Inducing states of the squared-exponential kernel. By default 64, and 24 for EEG and
+        fNIRS, whose noise leaves the finer directions switched off.
     """
 
-    n_inducing: int = 64
+    n_inducing: int | None = None
 
     label = "Gaussian-process convergent cross mapping"
     reference = GHOUSE
 
     def __post_init__(self) -> None:
-        check_integer(self.n_inducing, "n_inducing", 1, 256)
+        if self.n_inducing is not None:
+            check_integer(self.n_inducing, "n_inducing", 1, 256)
+
+    def for_haemodynamics(self) -> "GPCCM":
+        """Resolve the defaults for band power and haemoglobin."""
+        return replace(self, n_inducing=self.n_inducing or HAEMODYNAMIC_INDUCING)
 
     def effect(self, x: Array, frame: Frame) -> _Basis:
         """Find the kernel's eigenvectors over the future states."""
-        vectors, variances = kernel_basis(whitened(frame.future(x)), self.n_inducing)
+        vectors, variances = kernel_basis(whitened(frame.future(x)), self.n_inducing or N_INDUCING)
         prior = SIGNAL_TO_NOISE[:, None] * variances * (len(frame.rows) / frame.lag)
-        return _Basis(vectors, cache(lambda count: fix(vectors[:count], frame)), prior)
+        return _Basis(vectors, cache(lambda count: effect_columns(vectors[:count], frame)), prior)
 
     def cause(self, x: Array, frame: Frame) -> _Target:
         """Take the past states; the determinants whiten them."""
         states = frame.past(frame.versions(x))[:, None] / np.sqrt(len(frame.rows))
-        kept, moved = own_products(states, frame)
+        observed, surrogate = own_products(states, frame)
         ridge = np.float32(1e-3) * np.eye(frame.dim, dtype=np.float32)[..., None]
-        return _Target(move(states, frame), kept + ridge, moved + ridge)
+        return _Target(cause_columns(states, frame), observed + ridge, surrogate + ridge)
 
     def score(self, cause: _Target, effect: _Basis, frame: Frame) -> Scores:
         """Compare the evidence with that of no map at all."""
         power = frame.dim * frame.lag / len(frame.rows)
-        kept, winner = _kept_gain(
-            cause.states.columns, cause.kept, effect.vectors, effect.prior, frame.blocks, power
+        observed, winner = _observed_gain(
+            cause.states.columns, cause.observed, effect.vectors, effect.prior, frame.blocks, power
         )
         # Where a low ratio wins as recorded, the surrogates need only the low ratios too.
         # At those the prior switches most vectors off: leaving them out moves a gain by
@@ -85,8 +101,8 @@ class GPCCM(Measure):
         levels = LOW_RATIOS if winner < LOW_RATIOS else len(SIGNAL_TO_NOISE)
         count = int(np.count_nonzero(effect.prior[levels - 1] > LEAST_PRIOR)) or 1
         prior = effect.prior[:levels, :count].copy()
-        cross = moved_products(cause.states, effect.leading(count), frame)
-        return Scores(kept, _best_gain(cross, cause.moved, prior, power)[0])
+        cross = surrogate_products(cause.states, effect.leading(count), frame)
+        return Scores(observed, _best_gain(cross, cause.surrogate, prior, power)[0])
 
 
 def kernel_basis(states: Array, n_inducing: int) -> tuple[Array, Array]:
@@ -214,7 +230,7 @@ def _subtract_eight(sink: Array, rows: Array, weights: Array) -> None:
 
 
 @kernel
-def _kept_gain(
+def _observed_gain(
     states: Array,
     total: Array,
     vectors: Array,
@@ -223,13 +239,13 @@ def _kept_gain(
     power: float,
 ) -> tuple[Array, int]:
     """Return the gain as recorded, then without each block at its best ratio; and that ratio."""
-    dim, cross = len(states), kept_products(states, vectors, blocks)
+    dim, cross = len(states), jackknife_products(states, vectors, blocks)
     gain, winner = _best_gain(cross[:, :, :1].copy(), total[:, :, :1].copy(), prior, power)
     # Vectors that the prior all but switches off add the same to every block's gain.
     size = 1
     while size < prior.shape[1] and prior[winner, size] > 0.01:
         size += 1
-    own = kept_products(vectors[:size], vectors[:size], blocks)
+    own = jackknife_products(vectors[:size], vectors[:size], blocks)
     joint = joint_products(own, swapped(cross)[:size], total)
     for b in range(size):
         for m in range(joint.shape[2]):

@@ -8,7 +8,15 @@ from ..core.frame import Frame
 from ..core.typing import Array
 from ..kernels.jit import kernel
 from ..kernels.lanes import eliminate, joint_products
-from ..kernels.products import Fixed, Moving, fix, kept_products, move, moved_products, own_products
+from ..kernels.products import (
+    CauseColumns,
+    EffectColumns,
+    cause_columns,
+    effect_columns,
+    jackknife_products,
+    own_products,
+    surrogate_products,
+)
 from .base import Measure, Scores
 
 SCHREIBER = "Schreiber (2000). Measuring information transfer. Physical Review Letters 85, 461."
@@ -27,26 +35,26 @@ class TE(Measure):
     reference = SCHREIBER
     mirrored = True
 
-    def effect(self, x: Array, frame: Frame) -> tuple[Fixed, Array, Array]:
+    def effect(self, x: Array, frame: Frame) -> tuple[EffectColumns, Array, Array]:
         """Take the effect's past and, last, its present."""
         columns = frame.past(x)[::-1]
-        fixed = fix(columns - columns.mean(axis=1, keepdims=True), frame)
-        own = kept_products(fixed.columns, fixed.columns, frame.blocks)
-        return fixed, own, own[..., :1].copy()
+        effect_side = effect_columns(columns - columns.mean(axis=1, keepdims=True), frame)
+        own = jackknife_products(effect_side.columns, effect_side.columns, frame.blocks)
+        return effect_side, own, own[..., :1].copy()
 
-    def cause(self, x: Array, frame: Frame) -> tuple[Moving, Array, Array]:
+    def cause(self, x: Array, frame: Frame) -> tuple[CauseColumns, Array, Array]:
         """Take the cause's past."""
         columns = frame.past(frame.versions(x))[:, None, 1:]
-        return move(columns, frame), *own_products(columns, frame)
+        return cause_columns(columns, frame), *own_products(columns, frame)
 
     def score(self, cause: tuple, effect: tuple, frame: Frame) -> Scores:
         """Compare the two prediction errors."""
         ridge = 1e-5 * len(frame.rows)
-        kept = kept_products(cause[0].columns, effect[0].columns, frame.blocks)
-        moved = moved_products(cause[0], effect[0], frame)
+        observed = jackknife_products(cause[0].columns, effect[0].columns, frame.blocks)
+        surrogate = surrogate_products(cause[0], effect[0], frame)
         return Scores(
-            _transfer(cause[1], kept, effect[1], ridge),
-            _transfer(cause[2], moved, effect[2], ridge),
+            _transfer(cause[1], observed, effect[1], ridge),
+            _transfer(cause[2], surrogate, effect[2], ridge),
         )
 
 

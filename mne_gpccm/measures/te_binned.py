@@ -10,7 +10,14 @@ from ..core.checks import check_integer
 from ..core.frame import Frame
 from ..core.typing import Array
 from ..kernels.jit import kernel
-from ..kernels.products import Fixed, Moving, fix, kept_products, move, moved_products
+from ..kernels.products import (
+    CauseColumns,
+    EffectColumns,
+    cause_columns,
+    effect_columns,
+    jackknife_products,
+    surrogate_products,
+)
 from .base import Measure, Scores
 from .te import SCHREIBER
 
@@ -37,28 +44,28 @@ class TEBinned(Measure):
     def __post_init__(self) -> None:
         check_integer(self.n_bins, "n_bins", 2, 8)
 
-    def effect(self, x: Array, frame: Frame) -> tuple[Fixed, Array]:
+    def effect(self, x: Array, frame: Frame) -> tuple[EffectColumns, Array]:
         """Mark the rows of each (past bin, present bin)."""
         present, past = frame.past(binned(x, x[frame.rows], self.n_bins))[:2]
         cells = past * self.n_bins + present
-        fixed = fix(cells == np.arange(self.n_bins**2)[:, None], frame)
+        effect_side = effect_columns(cells == np.arange(self.n_bins**2)[:, None], frame)
         ones = np.ones((1, len(cells)), np.float32)
-        return fixed, kept_products(ones, fixed.columns, frame.blocks)[0]
+        return effect_side, jackknife_products(ones, effect_side.columns, frame.blocks)[0]
 
-    def cause(self, x: Array, frame: Frame) -> Moving:
+    def cause(self, x: Array, frame: Frame) -> CauseColumns:
         """Mark the rows of each bin but the last, which takes the remainder."""
         past = frame.past(binned(frame.versions(x), x[frame.rows], self.n_bins))
-        return move(past[:, None, 1:] == np.arange(self.n_bins - 1)[:, None, None], frame)
+        return cause_columns(past[:, None, 1:] == np.arange(self.n_bins - 1)[:, None, None], frame)
 
-    def score(self, cause: Moving, effect: tuple, frame: Frame) -> Scores:
+    def score(self, cause: CauseColumns, effect: tuple, frame: Frame) -> Scores:
         """Count joint occurrences as sums of products of the marks."""
-        fixed, totals = effect
+        effect_side, totals = effect
         table = _count_log_count(len(frame.rows))
-        kept = kept_products(cause.columns, fixed.columns, frame.blocks)
-        moved = moved_products(cause, fixed, frame)
+        observed = jackknife_products(cause.columns, effect_side.columns, frame.blocks)
+        surrogate = surrogate_products(cause, effect_side, frame)
         return Scores(
-            _transfer(kept, totals, self.n_bins, table),
-            _transfer(moved, totals[:, :1].repeat(moved.shape[2], 1), self.n_bins, table),
+            _transfer(observed, totals, self.n_bins, table),
+            _transfer(surrogate, totals[:, :1].repeat(surrogate.shape[2], 1), self.n_bins, table),
         )
 
 

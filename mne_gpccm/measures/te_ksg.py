@@ -62,16 +62,16 @@ class TEKSG(Measure):
         n_lanes = frame.count * frame.n_versions
         theiler = 2 * frame.lag
         digamma = special.digamma(np.arange(1.0, LIBRARY + 2)).astype(np.float32)
-        local, moved = np.empty(len(recorded)), np.zeros(n_lanes)
+        local, surrogate = np.empty(len(recorded)), np.zeros(n_lanes)
         for order, *library in effect:
             local[order], sums = _terms(
                 *library, recorded[order], table, offsets[order], n_lanes, self.k,
                 theiler, digamma,
             )  # fmt: skip
-            moved += sums
-        kept = left_out(local, frame.blocks)
+            surrogate += sums
+        observed = left_out(local, frame.blocks)
         # A block's states are the neighbours of others too, which doubles the variance.
-        return Scores(kept[0] + np.sqrt(2) * (kept - kept[0]), moved / len(local))
+        return Scores(observed[0] + np.sqrt(2) * (observed - observed[0]), surrogate / len(local))
 
 
 def _levels(values: Array) -> Array:
@@ -92,19 +92,19 @@ def _terms(
     recorded: Array,
     table: Array,
     offsets: Array,
-    n_moved: int,
+    n_surrogates: int,
     k: int,
     theiler: int,
     digamma: Array,
 ) -> tuple[Array, Array]:
     """Return each state's term as recorded, and the sum of terms for each surrogate."""
-    n, n_lanes = len(times), (n_moved + 128) // 128 * 128
+    n, n_lanes = len(times), (n_surrogates + 128) // 128 * 128
     cause = np.empty((n, n_lanes), np.int16)
     for i in range(n):
         source = table[offsets[i] :]
-        for m in range(n_moved):
+        for m in range(n_surrogates):
             cause[i, m] = source[m]
-        for m in range(n_moved, n_lanes):
+        for m in range(n_surrogates, n_lanes):
             cause[i, m] = recorded[i]
     local, sums = np.empty(n), np.zeros(n_lanes)
     best = np.empty((k, n_lanes), np.int16)
@@ -167,4 +167,4 @@ def _terms(
             term -= digamma[np.uint16(with_present[m])] + digamma[np.uint16(with_cause[m])]
             sums[m] += term
         local[i] = term
-    return local, sums[:n_moved]
+    return local, sums[:n_surrogates]

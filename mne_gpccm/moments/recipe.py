@@ -13,7 +13,7 @@ from ..core.nodes import Node
 from ..core.series import Series
 from ..core.threads import thread_map
 from ..core.typing import Array
-from ..inference.normalising import conditioned
+from ..inference.normalising import normalised
 from ..inference.plan import NEUROVASCULAR_LAG, resolve_embedding
 from ..kernels.coding import check_model
 from ..measures.embedding import Chooser
@@ -109,7 +109,7 @@ def interaction_moments(
         if len(step_times(good, series.edges, lags[k])) < MIN_STEPS:
             return np.full(len(good), np.nan)
         if signal == "amplitude":
-            pair = conditioned(series, pairs[k], lags[k])
+            pair = normalised(series, pairs[k], lags[k])
         return link_probability(pair, series.edges, lags[k], signal, model, rule)
 
     values = np.array(thread_map(run, range(len(pairs)), n_jobs, "Moments"))
@@ -131,7 +131,7 @@ def _lags(series: Series, pairs: Array, lag: float | None, signal: str) -> list[
         check_positive(lag, "lag")
         rule = resolve_embedding((None, lag), series.sfreq)
     longest = max(n // (3 * MIN_STEPS), 1)
-    choose = Chooser(lambda row: conditioned(series, np.array([row]), 1)[0], rule, longest)
+    choose = Chooser(lambda row: normalised(series, np.array([row]), 1)[0], rule, longest)
     lags = [choose(seed, target)[1] for seed, target in pairs]
     needed = (MIN_STEPS + HISTORY) * min(lags)
     if n < needed:

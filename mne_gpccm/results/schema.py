@@ -34,6 +34,7 @@ ESTIMATE_COLUMNS = (
     "delay_low",
     "delay_high",
     "explained",
+    "unadjusted",
 )
 
 

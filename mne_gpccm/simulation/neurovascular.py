@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import mne
 import numpy as np
+import pandas as pd
 
 from ..core.algebra import standardised
 from ..core.checks import check_choice, check_positive
@@ -42,9 +42,9 @@ class Truth:
     band: str
     active: Array
 
-    def expected(self, table: Any) -> Array:
+    def expected(self, table: pd.DataFrame) -> Array:
         """Give each row of a table its link: "forward", "reverse", "both" or "none"."""
-        linked = table["target"].str.rsplit(n=1).str[0].isin(self.sites)
+        linked = table["site"].isin(self.sites)
         directed = "none" if self.link == "shared" else self.link
         return np.where(linked & (table["band"] == self.band), directed, "none")
 

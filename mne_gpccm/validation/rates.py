@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from statsmodels.stats.proportion import proportion_confint
 
 from ..connectivity import directed_connectivity, neurovascular_connectivity
 from ..core.checks import check_integer
@@ -131,9 +131,5 @@ def _rate(name: str, hits: Array, sizes: Array) -> dict[str, float]:
         variance = np.sum((hits - rate * sizes) ** 2) / total**2 * runs / max(runs - 1, 1)
         if variance > 0:
             n = min(total, rate * (1 - rate) / variance)
-        z = special.ndtri(0.975)
-        half = z * np.sqrt(rate * (1 - rate) / n + z**2 / (4 * n**2))
-        low, high = np.clip(
-            (rate + z**2 / (2 * n) + np.array([-half, half])) / (1 + z**2 / n), 0, 1
-        )
+        low, high = proportion_confint(rate * n, n, method="wilson")
     return {name: rate, f"{name}_low": low, f"{name}_high": high, f"{name}_n": total}

@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 
 from mne_gpccm.core.algebra import whitened
 from mne_gpccm.core.series import Series
-from mne_gpccm.inference.layout import lay_out
+from mne_gpccm.inference.layout import Demand, lay_out
 from mne_gpccm.inference.nulls import with_null
 from mne_gpccm.kernels.coding import OWN_PRECISION, SOURCE_PRECISION, nested_lengths
 from mne_gpccm.measures import AIT, CCM, GPCCM, TE, TEKSG, Measure, TEBinned
@@ -30,7 +30,7 @@ def frame_for(case):
     good = every.copy()
     if case == "gaps":
         good[[100, 101, 300]] = False
-    layout = lay_out(series, good, DIM, LAG, GPCCM())
+    layout = lay_out(series, good, DIM, LAG, Demand(20, True, 80, 60))
     return with_null(
         layout, "phase" if case == "phase" else "auto", 19 if case == "few" else 999, 0
     )
@@ -111,14 +111,14 @@ def test_scores_equal_a_loop_over_surrogates(kind, case):
     frame, measure, (x, y) = frame_for(case), kind(), DATA
     scores = measure.score(measure.cause(x, frame), measure.effect(y, frame), frame)
     pasts = frame.past(frame.moving(frame.versions(x)))
-    moved = [(past, shift) for past in pasts for shift in frame.shifts]
+    surrogate = [(past, shift) for past in pasts for shift in frame.shifts]
     if kind in (CCM, TEKSG):  # these order their lanes by shift first
-        moved = [(past, shift) for shift in frame.shifts for past in pasts]
-    assert len(scores.moved) == len(moved)
-    assert scores.kept[0] == pytest.approx(SLOW[kind](frame.past(x), y, frame), abs=1e-3)
-    for k in (0, 7, len(moved) // 2, -1):
-        slow = SLOW[kind](np.roll(*moved[k], axis=1), y, frame)
-        assert scores.moved[k] == pytest.approx(slow, abs=1e-3)
+        surrogate = [(past, shift) for shift in frame.shifts for past in pasts]
+    assert len(scores.surrogate) == len(surrogate)
+    assert scores.observed[0] == pytest.approx(SLOW[kind](frame.past(x), y, frame), abs=1e-3)
+    for k in (0, 7, len(surrogate) // 2, -1):
+        slow = SLOW[kind](np.roll(*surrogate[k], axis=1), y, frame)
+        assert scores.surrogate[k] == pytest.approx(slow, abs=1e-3)
 
 
 def test_the_leading_vectors_give_the_null_of_an_unlinked_pair():
@@ -127,11 +127,11 @@ def test_the_leading_vectors_give_the_null_of_an_unlinked_pair():
         GPCCM(),
         stats.zscore(red_noise(2, (2, N), 0.5), axis=1),
     )
-    moved = measure.score(measure.cause(x, frame), measure.effect(y, frame), frame).moved
+    surrogate = measure.score(measure.cause(x, frame), measure.effect(y, frame), frame).surrogate
     slow = [
         slow_gpccm(np.roll(frame.past(x), shift, axis=1), y, frame) for shift in frame.shifts[::9]
     ]
-    assert np.abs(moved[::9] - slow).max() < 0.1 * np.std(slow)
+    assert np.abs(surrogate[::9] - slow).max() < 0.1 * np.std(slow)
 
 
 def test_sparse_evidence_equals_a_dense_scikit_learn_process():
@@ -152,12 +152,12 @@ def test_sparse_evidence_equals_a_dense_scikit_learn_process():
 
 def test_jackknife_equals_refitting_without_each_block():
     frame, measure, (x, y) = frame_for("gaps"), TE(), DATA
-    kept = measure.score(measure.cause(x, frame), measure.effect(y, frame), frame).kept
+    observed = measure.score(measure.cause(x, frame), measure.effect(y, frame), frame).observed
     own, past = frame.past(y) - frame.past(y).mean(axis=1, keepdims=True), frame.past(x)[1:]
     for k in (1, 9, 20):
         rows = np.delete(np.r_[own, past], slice(*frame.blocks[k - 1 : k + 1]), axis=1)
         errors = [np.linalg.lstsq(rows[1:end].T, rows[0])[1][0] for end in (DIM, None)]
-        assert kept[k] == pytest.approx(np.log(errors[0] / errors[1]) / 2, abs=1e-4)
+        assert observed[k] == pytest.approx(np.log(errors[0] / errors[1]) / 2, abs=1e-4)
 
 
 @pytest.mark.parametrize("method", TESTED)
@@ -198,7 +198,9 @@ def test_a_new_measure_gets_nulls_and_verdicts_for_nothing():
             return x[frame.rows]
 
         def score(self, cause, effect, frame):
-            moved = [np.roll(v, s) @ effect for v in frame.moving(cause) for s in frame.shifts]
-            return Scores(left_out(cause[0] * effect, frame.blocks), np.divide(moved, len(effect)))
+            surrogate = [np.roll(v, s) @ effect for v in frame.moving(cause) for s in frame.shifts]
+            return Scores(
+                left_out(cause[0] * effect, frame.blocks), np.divide(surrogate, len(effect))
+            )
 
     assert table_of(coupled(), method=Lagged(), null="iaaft").verdict[0] == "forward"

@@ -1,0 +1,138 @@
+"""From signals to the columns of a result: adjust, test, estimate and judge."""
+
+from collections import Counter
+from dataclasses import fields, replace
+from typing import NamedTuple
+
+import numpy as np
+from mne.utils import logger
+
+from .core.faults import Fault
+from .core.limits import check_tests
+from .core.queries import Query
+from .core.series import Series
+from .core.typing import Array
+from .estimation.estimates import Estimates, estimate, response_lags
+from .inference.beyond.bands import beyond_other_bands
+from .inference.beyond.given import beyond_given
+from .inference.beyond.head import MIN_SITES, head_rows, without_rest_of_head
+from .inference.grid import Grid
+from .inference.plan import Plan
+from .inference.priors import ResponsePrior
+from .inference.response import ResponseTest
+from .inference.scheduler import Outcome, embedding_chooser, run_tests
+from .inference.strategies import strategy_for
+from .inference.verdicts import HeadScores, judged
+from .inference.whitening import Whitened, whiten
+from .inference.windows import Windows
+from .measures.gpccm import GPCCM
+from .results.schema import RestOfHead, Settings
+from .signals.containers import Signals
+
+SLOWEST_RESPONSE = 0.1  # Hz; an fNIRS that is high-passed from here on holds no response
+
+
+class Findings(NamedTuple):
+    """Columns of shape (n_rows, n_windows, ...), why some are NaN, and what was done."""
+
+    columns: dict[str, Array]
+    faults: Counter[Fault]
+    settings: Settings
+
+
+def analyse_signals(series: Series, queries: list[Query], windows: Windows, plan: Plan) -> Findings:
+    """Test any signals, each pair beyond those that are given."""
+    strategy, pairs = strategy_for(plan), np.array([query[:2] for query in queries])
+    if any(query.given for query in queries):
+        choose = embedding_chooser(series, windows.of(series), strategy)
+        lags = [choose(seed, target)[1] for seed, target in pairs.tolist()]
+        series, pairs = beyond_given(series, queries, lags, plan.n_jobs)
+    outcome = run_tests(series, pairs, windows.of(series), strategy)
+    return Findings(_columns(outcome, None, plan), outcome.faults, {})
+
+
+def analyse_coupling(signals: Signals, given: str | None, windows: Windows, plan: Plan) -> Findings:
+    """Test EEG and fNIRS beyond the rest of the head, and estimate the responses."""
+    series, recorded = signals.series, signals.rows.reshape(-1, 2)
+    options, grid = signals.settings["preprocessing"], Grid.of(series)
+    lags = response_lags(grid)
+    check_tests(len(recorded) * len(windows.selections), 2 * len(lags))
+    slow = (options["nirs_band"][0] or 0) < SLOWEST_RESPONSE
+
+    def whitened(rows: Series) -> Whitened:
+        return whiten(rows, grid, options["power_window"], plan.n_jobs)
+
+    rows = whitened(series)
+    if given is not None:
+        series = beyond_other_bands(series, np.unique(signals.rows[..., 0], axis=0), rows, grid)
+        rows = whitened(series)
+    report, pairs, leverage = _head_report(signals, plan, slow), recorded, np.zeros(len(recorded))
+    if report["regressed"] and signals.head is not None:
+        adjusted = without_rest_of_head(series, pairs, rows, signals.head, grid, plan.n_jobs)
+        pairs = np.c_[recorded[:, 0], len(series.data) + adjusted.rows]
+        series, rows = (
+            series.joined(adjusted.series),
+            Whitened.joined([rows, whitened(adjusted.series)]),
+        )
+        leverage, report["n_components"] = adjusted.leverage, adjusted.n_components
+    logger.info(report["note"])
+
+    test, prior = ResponseTest(grid, series.leverage, plan.n_jobs), None
+    if isinstance(plan.measure, GPCCM):
+        plan = replace(plan, measure=plan.measure.for_haemodynamics())
+        prior = ResponsePrior(test, rows) if slow else None
+    outcome = run_tests(series, pairs, windows.of(series), strategy_for(plan, prior))
+    missing = np.isnan(outcome.figures.direction)
+
+    def by_window(values: list[Array]) -> Array:
+        stacked = np.stack(values, axis=1)
+        stacked[missing] = np.nan
+        return stacked
+
+    head = None
+    if report["regressed"]:
+        head = HeadScores(
+            *(
+                by_window([test.scores(rows, own, part).observed for part in windows.selections])
+                for own in (recorded, pairs)
+            )
+        )
+    columns = _columns(outcome, head, plan)
+    columns["unadjusted"] = np.full(missing.shape, np.nan) if head is None else head.before
+    found = [
+        estimate(rows, pairs, leverage, part, grid, plan.n_jobs) for part in windows.selections
+    ]
+    for field in fields(Estimates):
+        columns[field.name] = by_window([getattr(part, field.name) for part in found])
+        if not slow:
+            columns[field.name][:] = np.nan
+    settings = Settings(
+        rest_of_head=report, response_prior=prior is not None, response_lags=lags.tolist()
+    )
+    return Findings(columns, outcome.faults, settings)
+
+
+def _head_report(signals: Signals, plan: Plan, slow: bool) -> RestOfHead:
+    """Decide whether the rest of the head is regressed out, and say why not."""
+    n_sites = 0 if signals.head is None else len(head_rows(signals.head))
+    if not signals.settings["preprocessing"]["regress_global"]:
+        reason = "regress_global is off"
+    elif not plan.measure.tested:
+        reason = "this method takes the series as they are"
+    elif not slow:
+        reason = "the fNIRS was filtered to a band that holds no haemodynamic response"
+    elif n_sites < MIN_SITES:
+        reason = (
+            f"there are too few sites ({n_sites} good long ones, where {MIN_SITES} would do). "
+            "Systemic physiology that also reaches the EEG can therefore make arrows"
+        )
+    else:
+        note = f"The rest of the head, of {n_sites} sites, was regressed out of each target."
+        return RestOfHead(regressed=True, n_sites=n_sites, n_components=0, note=note)
+    note = f"The rest of the head was not regressed out, because {reason}."
+    return RestOfHead(regressed=False, n_sites=n_sites, n_components=0, note=note)
+
+
+def _columns(outcome: Outcome, head: HeadScores | None, plan: Plan) -> dict[str, Array]:
+    columns = vars(outcome.figures) | judged(outcome.figures, head)._asdict()
+    return {name: values for name, values in columns.items() if name != "null" or plan.keep_null}

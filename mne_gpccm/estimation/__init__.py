@@ -1,0 +1,1 @@
+"""Gain, delay and the whole response. Arrays only."""

@@ -1,0 +1,103 @@
+"""Take out of a series what the past of other series puts there.
+
+Only their past counts. A series that a pair drives would otherwise tie the pair together.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import fft, ndimage
+
+from ...core.algebra import autoregression
+from ...core.queries import Query
+from ...core.series import Series, covered, stretches
+from ...core.threads import thread_map
+from ...core.typing import Array
+from ..normalising import without_drift
+
+ORDER = 8  # of the autoregression that whitens the fit
+MIN_LAGS, MAX_LAGS = 4, 24
+ROWS_A_REGRESSOR = 8
+MAX_REGRESSORS = 800
+
+
+def beyond_given(
+    series: Series, queries: list[Query], lags: list[int], n_jobs: int | None
+) -> tuple[Series, Array]:
+    """Return a seed and a target of its own for each query, and their rows.
+
+    ``lags`` holds each query's time scale in samples: its embedding's lag.
+    """
+
+    def both(k: int) -> Array:
+        query, step = queries[k], max(lags[k] // 2, 1)
+        given = [row for row in query.given if row not in series.faults]
+        data = series.data[[query.seed, query.target, *given]]
+        if not given:
+            return data
+        data = without_drift(data, series.runs, lags[k])[0]
+        past = _pasts(data[2:], series.edges, step)
+        return np.array([_residual(x, past, series.edges, step) for x in data[:2]])
+
+    sources = [row for query in queries for row in (query.seed, query.target)]
+    adjusted = replace(
+        series,
+        data=np.vstack(thread_map(both, range(len(queries)), n_jobs, "Given signals")),
+        nodes=tuple(series.nodes[row] for row in sources),
+        faults={k: series.faults[row] for k, row in enumerate(sources) if row in series.faults},
+    )
+    return adjusted, np.arange(len(sources)).reshape(-1, 2)
+
+
+def _pasts(given: Array, edges: Array, step: int) -> Array:
+    """Lag the given series and their squares, shape (2, n_regressors, n_times)."""
+    n_times = given.shape[1]
+    budget = min(n_times // (step * ROWS_A_REGRESSOR), MAX_REGRESSORS)
+    if budget < MIN_LAGS * len(given):
+        raise ValueError(
+            f"These data can bear {budget // MIN_LAGS} given signals, not {len(given)}. Name "
+            "fewer in given=, or use a longer recording."
+        )
+    count = min(budget // len(given), MAX_LAGS, max(np.diff(edges).max() // (4 * step), MIN_LAGS))
+    padded = np.full((2, len(given), n_times + count * step), np.nan)
+    padded[..., count * step :] = given, np.minimum(given**2, 9) - 1
+    # The mean of each step of the past, so that no delay falls between two lags
+    kernel, origin = np.full(step, 1 / step), (step - 1) // 2
+    padded = ndimage.correlate1d(padded, kernel, origin=origin)
+    starts = count * step - 1 - step * np.arange(count)
+    past = np.stack([padded[..., start : start + n_times] for start in starts], axis=2)
+    past[..., covered(np.c_[edges, edges + count * step], n_times)] = np.nan
+    return past.reshape(2, -1, n_times)
+
+
+def _residual(x: Array, past: Array, edges: Array, step: int) -> Array:
+    """Subtract a fit to the past, with squares too if Schwarz's criterion wants them."""
+    good = np.isfinite(x) & np.isfinite(past[0]).all(axis=0)
+    rows = np.flatnonzero(covered(stretches(good, edges) + np.array([ORDER * step, 0]), len(x)))
+    rows = rows[good[rows]][::step]
+    if len(rows) < 2 * past.shape[1]:
+        return np.full(len(x), np.nan)
+    fits = []
+    for design in (past[0], np.vstack(past)):
+        residual = np.where(good, x, np.nan)
+        for _ in range(2):  # the noise's memory is that of the residual
+            whitener = _whitener(residual, step)
+            values, columns = (
+                sum(w * part[..., rows - k * step] for k, w in enumerate(whitener))
+                for part in (x, design)
+            )
+            products = columns @ columns.T
+            products += 1e-6 * np.trace(products) / len(products) * np.eye(len(products))
+            weights = np.linalg.solve(products, columns @ values)
+            residual = x - weights @ design
+        error = np.mean((values - weights @ columns) ** 2)
+        fits.append(
+            (len(rows) * np.log(error + 1e-300) + len(design) * np.log(len(rows)), residual)
+        )
+    return min(fits, key=lambda fit: fit[0])[1]
+
+
+def _whitener(x: Array, step: int) -> Array:
+    size = fft.next_fast_len(len(x) + ORDER * step, real=True)
+    covariance = fft.irfft(np.abs(fft.rfft(np.nan_to_num(x), size)) ** 2, size)
+    return autoregression(covariance[None, : ORDER * step + 1 : step])[0]

@@ -1,0 +1,103 @@
+"""Set the response prior beside the state map, under one error rate."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.series import Series
+from ..core.typing import Array
+from .direction import PValues, Strengths
+from .normalising import folded
+from .response import ResponseScores, ResponseTest
+from .whitening import Whitened, whiten
+
+# Shares of the error rate. The state map's jackknife spends under half of what it is allowed,
+# and a pair is seldom folded by chance, so together they stay within it.
+RESPONSE_SHARE, MAP_SHARE, FOLDED_SHARE = 0.8, 0.2, 0.1
+INDEPENDENT = 2.0  # s from one independent sample to the next, as the state map counts them
+
+
+class ResponseEvidence(NamedTuple):
+    """What the response test says of some pairs."""
+
+    strength: Array
+    """In nats per sample and signed as a direction: as recorded, then the surrogates'."""
+    p_value: Array
+    """Divided by its share of the error rate."""
+
+    def strength_like(self, strengths: Strengths) -> Array:
+        """Keep as many evenly spread surrogates as the state map has."""
+        have, wanted = self.strength.shape[1], strengths.forward.shape[1]
+        if have == wanted:
+            return self.strength
+        return self.strength[:, np.r_[0, np.linspace(1, have - 1, wanted - 1).round().astype(int)]]
+
+
+@dataclass(frozen=True)
+class ResponsePrior:
+    """The response test of a set of series."""
+
+    test: ResponseTest
+    rows: Whitened
+
+    def evidence(
+        self, series: Series, pairs: Array, folds: Array, n_surrogates: int
+    ) -> ResponseEvidence:
+        """Test pairs on the selected samples; those with a fold also with that series folded."""
+        scores = self.test.scores(self.rows, pairs, series.selected, n_surrogates)
+        found = _evidence(scores, RESPONSE_SHARE)
+        if len(which := np.flatnonzero(folds)):
+            other = _evidence(
+                self._folded(series, pairs[which], folds[which], n_surrogates), FOLDED_SHARE
+            )
+            better = other.p_value < found.p_value[which]
+            for ours, theirs in zip(found, other):
+                ours[which[better]] = theirs[better]
+        return found
+
+    def _folded(self, series: Series, pairs: Array, folds: Array, count: int) -> ResponseScores:
+        at, side = np.arange(len(pairs)), folds - 1
+        sizes = folded(series, pairs[at, side], round(series.sfreq))
+        rows = [whiten(sizes, self.test.grid, 0, 1), self.rows.take(pairs[at, 1 - side])]
+        places = np.c_[at + len(at) * side, at + len(at) * (1 - side)]
+        return self.test.scores(Whitened.joined(rows), places, series.selected, count)
+
+
+def with_response(strengths: Strengths, evidence: ResponseEvidence) -> Strengths:
+    """Let the prior that sees the larger difference between the two directions set it."""
+    shared, response = np.minimum(*strengths), evidence.strength_like(strengths)
+    larger = np.abs(response) > np.abs(strengths.forward - strengths.reverse)
+    return Strengths(
+        np.where(larger, shared + np.maximum(response, 0), strengths.forward),
+        np.where(larger, shared - np.minimum(response, 0), strengths.reverse),
+    )
+
+
+def under_one_error_rate(
+    state_map: PValues, strengths: Strengths, evidence: ResponseEvidence
+) -> PValues:
+    """Take the smaller weighted p-value of those priors that point the way the direction does.
+
+    ``strengths`` are the state map's own.
+    """
+    by_map = strengths.forward[:, 0] - strengths.reverse[:, 0]
+    by_response = evidence.strength[:, 0]
+    sign = np.sign(np.where(np.abs(by_response) > np.abs(by_map), by_response, by_map))
+    p = np.minimum(
+        np.where(np.sign(by_map) == sign, state_map.direction / MAP_SHARE, 1),
+        np.where(np.sign(by_response) == sign, evidence.p_value, 1),
+    ).clip(max=1)
+    # A direction implies a dependence that way.
+    return PValues(
+        p,
+        np.where(sign > 0, np.minimum(state_map.forward, p), state_map.forward),
+        np.where(sign < 0, np.minimum(state_map.reverse, p), state_map.reverse),
+    )
+
+
+def _evidence(scores: ResponseScores, share: float) -> ResponseEvidence:
+    # The real part holds as much evidence as the imaginary part, z² / 2, that is tested.
+    z = np.hstack([scores.observed[:, None].astype(np.float32), scores.surrogate])
+    per_sample = (INDEPENDENT / scores.duration[:, None]).astype(np.float32)
+    return ResponseEvidence(z * np.abs(z) * per_sample, scores.p_value / share)

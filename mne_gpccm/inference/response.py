@@ -1,0 +1,148 @@
+"""The response test: a Gaussian-process prior over smooth, delayed, linear links.
+
+Reversing time flips the imaginary part of a cross-spectrum and leaves its real part, and a
+shared source has no imaginary part. For a one-way link the real part foretells the imaginary
+part. So the test learns from the real part what to expect, and correlates that with the
+imaginary part as recorded. The weights owe nothing to what they test, so the score is standard
+normal for independent series and for a shared source alike, whatever the prior.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft, special
+
+from ..core.responses import response_spectra
+from ..core.threads import map_rows
+from ..core.typing import Array
+from .grid import Grid
+from .whitening import Whitened, in_band, passband_gain
+
+PEAKS = np.arange(3.0, 9.0)  # s, of responses of the haemoglobin
+DELAYS, WIDTH = np.arange(1.0, 9.0), 0.2  # s and Hz, of plain delays
+DELAY_ODDS = 0.1  # of each plain delay against each response, where the seed leads
+SIZES = np.array([[10], [40]], np.float32)  # prior variances of a link, in noise variances
+CLIP = 3.5  # SDs of the whitened series, beyond which a spike counts no more
+BLOCK = 8  # ticks, over which two series may grow noisy together
+NEAREST_SHIFT = 40.0  # s
+
+
+class ResponseScores(NamedTuple):
+    """Standard normal scores, a row per pair; positive where the seed leads."""
+
+    observed: Array
+    surrogate: Array
+    """With the seed shifted, shape (n_pairs, n_surrogates)."""
+    duration: Array
+    """Of the data that were used, in s."""
+
+    @property
+    def p_value(self) -> Array:
+        """Two-sided: each direction is tested under its own prior, at half the level."""
+        # Student's t allows for the estimated variance.
+        return 2 * special.stdtr(self.duration / 2, -np.abs(self.observed))
+
+
+class ResponseTest:
+    """Scores pairs of whitened rows."""
+
+    def __init__(self, grid: Grid, leverage: float, n_jobs: int | None) -> None:
+        self.grid, self.leverage, self.n_jobs = grid, leverage, n_jobs
+        freqs, inside = grid.freqs, in_band(grid)
+        self.responses = (response_spectra(PEAKS, freqs) * inside).astype(np.complex64)
+        delays = np.exp(-2j * np.pi * freqs * DELAYS[:, None] - (freqs / WIDTH) ** 2 / 2) * inside
+        self.delays = (delays / np.linalg.norm(delays, axis=1, keepdims=True)).astype(np.complex64)
+        self.bandwidth = inside.mean()
+
+    def scores(
+        self, rows: Whitened, pairs: Array, selected: Array, n_surrogates: int = 0
+    ) -> ResponseScores:
+        """Score (seed, target) over the selected samples."""
+        ticks = self.grid.ticks(selected)
+        parts = map_rows(
+            lambda part: self._scores(rows, *pairs[part].T, ticks, n_surrogates),
+            len(pairs),
+            self.grid.n_ticks + n_surrogates // 2,
+            self.n_jobs,
+            "Testing responses",
+        )
+        return ResponseScores(*map(np.concatenate, zip(*parts)))
+
+    def _scores(
+        self, rows: Whitened, seeds: Array, targets: Array, ticks: Array, n_surrogates: int
+    ) -> ResponseScores:
+        used = rows.good[seeds] & rows.good[targets] & ticks
+        count = np.maximum(used.sum(axis=1), 1)
+        both = rows.white[[seeds, targets]].clip(-CLIP, CLIP) * used
+        both /= np.sqrt(np.vecdot(both, both) + 1e-20)[..., None]
+        x, y = spectra = fft.rfft(both)
+        # Real and imaginary parts now have unit variance for independent series.
+        cross = x.conj() * y * np.float32(np.sqrt(2) * self.bandwidth)
+        stretch = np.sqrt(count / self.grid.n_ticks, dtype=np.float32)[:, None]
+        colour = passband_gain(rows.gain[targets], self.grid) / (rows.gain[seeds] + 1e-20)
+        weights = self._expected(cross.real * stretch, colour)
+        # Given either series the other is white; the larger variance counts.
+        given = np.vecdot(weights[:, None] ** 2, np.abs(spectra) ** 2).max(axis=1)
+        given *= self.bandwidth * self.grid.n_ticks / count
+        weights /= np.sqrt(given + 1e-30)[..., None]
+        inflation = _noisy_together(both**2, used) / (1 - self.leverage)
+        observed = _stronger(*np.vecdot(weights, cross.imag)) / np.sqrt(inflation)
+        surrogate = np.empty((len(seeds), 0), np.float32)
+        if n_surrogates:
+            surrogate = self._shifted(weights * cross, used, n_surrogates)
+        return ResponseScores(observed, surrogate, count / self.grid.rate)
+
+    def _expected(self, real: Array, colour: Array) -> Array:
+        """Return the imaginary part's posterior mean if the seed leads, then if it follows.
+
+        ``colour`` is what whitening makes of a response. Both are signed as a forward link is.
+        """
+        responses, delays = self.responses, self.delays
+        power = colour**2
+        norms = np.sqrt(power @ np.abs(responses.T) ** 2 + 1e-30)
+        match = np.hstack([(real * colour) @ responses.real.T / norms, real @ delays.real.T])
+        seen = np.empty_like(match)
+        seen[:, : len(PEAKS)] = power @ responses.real.T**2 / norms**2
+        seen[:, len(PEAKS) :] = np.sum(delays.real**2, axis=1)
+        precision = seen[:, None] + 1 / SIZES
+        size = match[:, None] / precision
+        evidence = (match[:, None] * size - np.log(precision * SIZES)) / 2
+        evidence[..., len(PEAKS) :] += np.log(DELAY_ODDS)
+        leading, following = (
+            np.sum(special.softmax(evidence[..., first:], axis=(1, 2)) * size[..., first:], axis=1)
+            for first in (0, len(PEAKS))
+        )
+        forward = (leading[:, : len(PEAKS)] / norms) @ responses.imag * colour
+        forward += leading[:, len(PEAKS) :] @ delays.imag
+        return np.array([forward, following @ delays.imag])
+
+    def _shifted(self, weighted: Array, used: Array, count: int) -> Array:
+        """Score evenly spaced circular shifts with the same weights, all by one FFT."""
+        n_ticks = self.grid.n_ticks
+        gap = min(NEAREST_SHIFT * self.grid.rate, n_ticks / 4)
+        halves = np.linspace(2 * gap, 2 * (n_ticks - gap), count).round().astype(int)
+        scores = fft.irfft(weighted * np.complex64(-1j * n_ticks), 2 * n_ticks)[..., halves]
+        # Gaps and padding leave a shifted pair fewer samples in common.
+        overlap = fft.irfft(np.abs(fft.rfft(used.astype(np.float32))) ** 2)
+        share = overlap[:, halves // 2] / np.maximum(overlap[:, :1], 1)
+        scores = _stronger(*scores) / np.sqrt(np.maximum(share, 1e-3))
+        # Shifts that leave little in common say nothing, so others stand in for them.
+        for row in np.flatnonzero((share < 0.2).any(axis=1) & (share >= 0.2).any(axis=1)):
+            scores[row] = np.resize(scores[row, share[row] >= 0.2], count)
+        return scores
+
+
+def _stronger(forward: Array, reverse: Array) -> Array:
+    """Of two one-sided scores, take the one that is further out on its own side."""
+    return np.where(forward > -reverse, np.maximum(forward, 0), np.minimum(reverse, 0))
+
+
+def _noisy_together(squares: Array, used: Array) -> Array:
+    """Return how much a sum of products varies more because both series' sizes go together."""
+    n_blocks = used.shape[1] // BLOCK
+    x, y, counts = (
+        values[:, : n_blocks * BLOCK].reshape(len(used), n_blocks, BLOCK) @ np.ones(BLOCK, "f4")
+        for values in (*squares, used.astype(np.float32))
+    )
+    together = np.sum(x * y / np.maximum(counts, 1), axis=1) * counts.sum(axis=1)
+    return np.maximum(together / (x.sum(axis=1) * y.sum(axis=1) + 1e-20), 1)

@@ -1,0 +1,103 @@
+"""Group pairs that can share work, and hand them to a strategy a chunk at a time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.faults import Fault
+from ..core.series import Series
+from ..core.threads import serial_blas
+from ..core.typing import Array
+from ..measures.embedding import Chooser
+from .figures import Figures, Table
+from .layout import Layout, TooShortError, lay_out, longest_lag
+from .periodic import PERIODIC
+from .strategies import Group, Strategy
+
+LANES_AT_ONCE = 2_000_000
+
+
+class Outcome(NamedTuple):
+    """Figures of shape (n_pairs, n_windows), and how many tests each fault has cost."""
+
+    figures: Figures
+    faults: Counter[Fault]
+
+
+class _Members(NamedTuple):
+    layout: Layout
+    window: int
+    pairs: list[int]
+
+
+def run_tests(series: Series, pairs: Array, windows: list[Series], strategy: Strategy) -> Outcome:
+    """Test pairs of rows in each window; the series are prepared whole, before."""
+    plan = strategy.plan
+    table = Table(len(pairs), len(windows), plan.n_surrogates if plan.keep_null else 0)
+    faults: Counter[Fault] = Counter()
+    with serial_blas():
+        everyone = list(_grouped(series, pairs, windows, strategy, faults))
+        for chunk in _chunks(everyone, LANES_AT_ONCE // (plan.n_surrogates + 1) + 1):
+            groups = [Group(m.layout, windows[m.window], pairs[m.pairs]) for m in chunk]
+            for members, figures in zip(chunk, strategy.figures(series, groups)):
+                frame = members.layout.frame
+                figures = replace(
+                    figures, dim=frame.dim, lag=frame.lag / series.sfreq, n_states=len(frame.rows)
+                )
+                table.enter(members.pairs, members.window, figures)
+    figures = table.figures
+    if plan.measure.tested:
+        faults[PERIODIC] = int(np.sum(np.isfinite(figures.direction) & np.isnan(figures.p_value)))
+    return Outcome(figures, +faults)
+
+
+def embedding_chooser(series: Series, windows: list[Series], strategy: Strategy) -> Chooser:
+    """Return what gives a pair of rows its dimension and lag."""
+    prepared = cache(lambda row: strategy.prepared(series, np.array([row]), 1)[0])
+    return Chooser(prepared, strategy.plan.embedding, max(map(longest_lag, windows)))
+
+
+def _grouped(
+    series: Series, pairs: Array, windows: list[Series], strategy: Strategy, faults: Counter[Fault]
+) -> Iterator[_Members]:
+    """Gather the pairs that have one embedding and the same usable samples."""
+    choose, good = embedding_chooser(series, windows, strategy), np.isfinite(series.data)
+    patterns: dict[bytes, int] = {}
+    gaps = [
+        patterns.setdefault(mask.tobytes(), row) for row, mask in enumerate(np.packbits(good, 1))
+    ]
+    alike = defaultdict(list)
+    for k, (seed, target) in enumerate(pairs.tolist()):
+        if fault := series.faults.get(seed) or series.faults.get(target):
+            faults[fault] += len(windows)
+        else:
+            alike[choose(seed, target), frozenset((gaps[seed], gaps[target]))].append(k)
+    for w, window in enumerate(windows):
+        for ((dim, lag), rows), members in alike.items():
+            try:
+                layout = lay_out(
+                    window, good[min(rows)] & good[max(rows)], dim, lag, strategy.demand
+                )
+            except TooShortError as error:
+                faults[error.fault] += len(members)
+            else:
+                yield _Members(layout, w, members)
+
+
+def _chunks(groups: list[_Members], size: int) -> Iterator[list[_Members]]:
+    """Bound how many pairs' surrogates are held at once."""
+    chunk: list[_Members] = []
+    held = 0
+    for group in groups:
+        for start in range(0, len(group.pairs), size):
+            chunk.append(group._replace(pairs=group.pairs[start : start + size]))
+            held += len(chunk[-1].pairs)
+            if held >= size:
+                yield chunk
+                chunk, held = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,220 @@
+"""The two ways to treat a measure: test its direction, or only rank it among surrogates."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.frame import Frame
+from ..core.series import Series, edges_of, slices
+from ..core.threads import thread_map
+from ..core.typing import Array
+from ..measures.base import Scores
+from .direction import above_chance, exceeded_shares, jackknife_p_values, ranked, strengths_of
+from .figures import Figures
+from .folding import choose_fold
+from .layout import MIN_GAPPED_LAGS, MIN_LAGS, Demand, Layout
+from .normalising import folded, normalised, z_scores
+from .nulls import with_draws, with_null
+from .periodic import in_step
+from .plan import Plan
+from .priors import ResponseEvidence, ResponsePrior, under_one_error_rate, with_response
+from .scoring import Batch, score_batches
+
+VALUES_AT_ONCE = 2**16
+
+
+class Group(NamedTuple):
+    """Pairs that have one embedding and the same usable samples."""
+
+    layout: Layout
+    window: Series
+    pairs: Array
+
+
+@dataclass(frozen=True)
+class Strategy(ABC):
+    """How series are prepared for a measure, and what is made of its scores."""
+
+    plan: Plan
+
+    @property
+    @abstractmethod
+    def demand(self) -> Demand:
+        """What it needs of the data."""
+
+    @abstractmethod
+    def prepared(self, series: Series, rows: Array, lag: int) -> Array:
+        """Return some rows as the measure takes them."""
+
+    @abstractmethod
+    def figures(self, series: Series, groups: list[Group]) -> list[Figures]:
+        """Score the groups' pairs."""
+
+    def _prepare(self, series: Series, groups: list[Group]) -> dict[int, dict[int, Array]]:
+        """Prepare each row once for each lag at which it is used; gaps become zeros."""
+        used = defaultdict(set)
+        for group in groups:
+            used[group.layout.frame.lag].update(group.pairs.ravel().tolist())
+        size = VALUES_AT_ONCE // len(series.times) + 1
+        tasks = [
+            (part, lag)
+            for lag, rows in used.items()
+            for part in np.array_split(sorted(rows), -(-len(rows) // size))
+        ]
+        done = thread_map(
+            lambda task: self.prepared(series, *task), tasks, self.plan.n_jobs, "Normalising"
+        )
+        ready: dict[int, dict[int, Array]] = defaultdict(dict)
+        for (rows, lag), block in zip(tasks, done):
+            block[np.isnan(block)] = 0
+            ready[lag].update(zip(rows.tolist(), block))
+        return ready
+
+    def _scores(self, batches: list[Batch]) -> list[tuple[Scores, Scores]]:
+        return score_batches(self.plan.measure, batches, self.plan.n_surrogates, self.plan.n_jobs)
+
+
+@dataclass(frozen=True)
+class Ranking(Strategy):
+    """For a statistic that no null can turn into a test of coupling."""
+
+    @property
+    def demand(self) -> Demand:
+        """Only the measure's own states."""
+        return Demand(self.plan.measure.least_states, needs_past=False, asked_lags=0, least_lags=0)
+
+    def prepared(self, series: Series, rows: Array, lag: int) -> Array:
+        """Standardise, and nothing more."""
+        return z_scores(series, rows)
+
+    def figures(self, series: Series, groups: list[Group]) -> list[Figures]:
+        """Rank the statistic among surrogates, which are shuffles by default."""
+        plan, ready = self.plan, self._prepare(series, groups)
+        null = "shuffle" if plan.null == "auto" else plan.null
+        batches = [
+            Batch(
+                with_draws(layout, null, plan.n_surrogates, plan.seed),
+                pairs,
+                ready[layout.frame.lag],
+            )
+            for layout, _, pairs in groups
+        ]
+        return [ranked(plan.measure, strengths_of(*both)) for both in self._scores(batches)]
+
+
+@dataclass(frozen=True)
+class DirectionTest(Strategy):
+    """Tests a direction against shifts and by the jackknife.
+
+    Shifts test independence, not symmetry, and hold few independent draws. So a measure's
+    p-value is the larger of their exceedance share and that of a block jackknife.
+    """
+
+    prior: ResponsePrior | None = None
+
+    @property
+    def demand(self) -> Demand:
+        """A past and a future for each state, and enough of them for the jackknife."""
+        return Demand(self.plan.measure.least_states, True, MIN_LAGS, MIN_GAPPED_LAGS)
+
+    def prepared(self, series: Series, rows: Array, lag: int) -> Array:
+        """Normalise."""
+        return normalised(series, rows, lag)
+
+    def figures(self, series: Series, groups: list[Group]) -> list[Figures]:
+        """Fold where that helps, score, and test."""
+        plan, ready = self.plan, self._prepare(series, groups)
+        folds = [_folds(group, ready[group.layout.frame.lag]) for group in groups]
+        pairs = [_with_folds(series, *each, ready) for each in zip(groups, folds)]
+
+        def scores(null: str) -> list[tuple[Scores, Scores]]:
+            frames = [with_null(g.layout, null, plan.n_surrogates, plan.seed) for g in groups]
+            return self._scores([Batch(f, own, ready[f.lag]) for f, own in zip(frames, pairs)])
+
+        shifted = scores("auto")
+        drawn = [None] * len(groups) if plan.null == "auto" else scores(plan.null)
+        responses = self._responses(groups, folds)
+        found = [self._tested(series.leverage, *each) for each in zip(shifted, drawn, responses)]
+        return [
+            _unless_periodic(replace(figures, folded=fold), group.pairs, group.layout.frame, ready)
+            for figures, fold, group in zip(found, folds, groups)
+        ]
+
+    def _responses(self, groups: list[Group], folds: list[Array]) -> list[ResponseEvidence | None]:
+        """Test the responses of all of a window's groups at once."""
+        if self.prior is None:
+            return [None] * len(groups)
+        found: list[ResponseEvidence | None] = []
+        for window, members in groupby(zip(groups, folds), lambda each: each[0].window):
+            pairs, own = zip(*((group.pairs, fold) for group, fold in members))
+            evidence = self.prior.evidence(
+                window, np.vstack(pairs), np.concatenate(own), self.plan.n_surrogates
+            )
+            parts = slices(edges_of(list(map(len, pairs))))
+            found += [ResponseEvidence(*(field[part] for field in evidence)) for part in parts]
+        return found
+
+    def _tested(
+        self,
+        leverage: float,
+        shifted: tuple[Scores, Scores],
+        drawn: tuple[Scores, Scores] | None,
+        response: ResponseEvidence | None,
+    ) -> Figures:
+        measure = self.plan.measure
+        forward, reverse = map(above_chance, shifted)
+        strengths = strengths_of(forward, reverse)
+        p = jackknife_p_values(measure, forward, reverse, leverage)
+        p = p.at_least(exceeded_shares(measure, strengths))
+        if response is not None:
+            p = under_one_error_rate(p, strengths, response)
+        if drawn is not None:
+            strengths = strengths_of(
+                forward._replace(surrogate=above_chance(drawn[0]).surrogate),
+                reverse._replace(surrogate=above_chance(drawn[1]).surrogate),
+            )
+        if response is not None:
+            strengths = with_response(strengths, response)
+        # Shuffles reject for any two series with a memory, so they have no say in a verdict.
+        if self.plan.null not in ("auto", "shuffle"):
+            p = p.at_least(exceeded_shares(measure, strengths))
+        figures = ranked(measure, strengths)
+        return replace(figures, p_value=p.direction, p_forward=p.forward, p_reverse=p.reverse)
+
+
+def strategy_for(plan: Plan, prior: ResponsePrior | None = None) -> Strategy:
+    """Choose by whether the measure can be tested."""
+    return DirectionTest(plan, prior) if plan.measure.tested else Ranking(plan)
+
+
+def _folds(group: Group, ready: dict[int, Array]) -> Array:
+    frame = group.layout.frame
+    layout = frame.rows, frame.blocks, frame.dim, frame.lag
+    return np.array([choose_fold(ready[a], ready[b], *layout) for a, b in group.pairs.tolist()])
+
+
+def _with_folds(
+    series: Series, group: Group, folds: Array, ready: dict[int, dict[int, Array]]
+) -> Array:
+    """Return the group's pairs with folded series in place; those join ``ready`` as ``~row``."""
+    pairs, lag = group.pairs.copy(), group.layout.frame.lag
+    for k in np.flatnonzero(folds):
+        row = pairs[k, folds[k] - 1]
+        if ~row not in ready[lag]:
+            sizes = folded(series, np.array([row]), lag)
+            ready[lag][~row] = np.nan_to_num(normalised(sizes, np.array([0]), lag)[0])
+        pairs[k, folds[k] - 1] = ~row
+    return pairs
+
+
+def _unless_periodic(
+    figures: Figures, pairs: Array, frame: Frame, ready: dict[int, dict[int, Array]]
+) -> Figures:
+    periodic = in_step(ready[frame.lag], pairs, frame.rows)
+    for p in (figures.p_value, figures.p_surrogate, figures.p_forward, figures.p_reverse):
+        np.asarray(p)[periodic] = np.nan
+    return figures

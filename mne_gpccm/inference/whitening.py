@@ -1,0 +1,93 @@
+"""Whiten slow series with zero phase, so that no delay is added to either."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from scipy import fft
+
+from ..core.algebra import autoregression
+from ..core.series import Series
+from ..core.threads import map_rows
+from ..core.typing import Array
+from .grid import Grid
+from .normalising import without_drift
+
+BAND = (0.005, 0.45)  # Hz
+ORDER = 8
+DRIFT_LAG = 2.0  # s
+FLOOR = (0.9, 1.3)  # cycles a window of band power, at which little but its noise is left
+
+
+@dataclass(frozen=True)
+class Whitened:
+    """Series on a grid, a row each."""
+
+    good: Array
+    """The ticks that hold data."""
+    white: Array
+    """Of unit variance over those."""
+    spectrum: Array
+    """Before whitening, in units of ``scale``."""
+    gain: Array
+    """What whitens ``spectrum``, by frequency."""
+    scale: Array
+    """The standard deviation without drift, in the series' unit."""
+    noise: Array
+    """For band power, the mean |spectrum|² that its estimation noise has at low frequencies."""
+
+    def take(self, rows: Array) -> "Whitened":
+        """Keep some rows."""
+        return Whitened(*(getattr(self, f.name)[rows] for f in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: "list[Whitened]") -> "Whitened":
+        """Stack rows."""
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+
+def in_band(grid: Grid) -> Array:
+    """Mark the frequencies at which responses are sought."""
+    return (grid.freqs > BAND[0]) & (grid.freqs < min(BAND[1], 0.45 * grid.rate))
+
+
+def whiten(series: Series, grid: Grid, power_window: float, n_jobs: int | None) -> Whitened:
+    """Whiten every row; ``power_window`` is the length in s of band power's windows."""
+
+    def some(rows: slice) -> Whitened:
+        data, scale = without_drift(series.data[rows], series.runs, DRIFT_LAG * series.sfreq)
+        full, good = grid.spectra(data), grid.ticks(np.isfinite(data))
+        spectrum = grid.slow_part(full)
+        gain = whitening_gain(np.abs(spectrum) ** 2, grid)
+        white = fft.irfft(spectrum * gain) * good
+        size = np.sqrt(np.vecdot(white, white) / np.maximum(good.sum(axis=1), 1), dtype=np.float32)
+        size = np.maximum(size, 1e-20)[:, None]
+        noise = _noise_floor(full, grid, power_window)
+        return Whitened(good, white / size, spectrum, gain / size, scale, noise)
+
+    return Whitened.joined(map_rows(some, *series.data.shape, n_jobs, "Whitening"))
+
+
+def whitening_gain(power: Array, grid: Grid) -> Array:
+    """Invert the amplitude spectrum of an autoregression that is fitted to each row of power."""
+    weights = autoregression(fft.irfft(power)[:, : ORDER + 1])
+    return np.abs(fft.rfft(weights.astype(np.float32), grid.n_ticks)) * in_band(grid)
+
+
+def passband_gain(gain: Array, grid: Grid) -> Array:
+    """Drop the frequencies that a user's filter has emptied, response and all.
+
+    Whitening would give those the most weight. Blood's own spectrum falls no faster than 1/f³.
+    """
+    typical = gain[:, (grid.freqs > 0.02) & (grid.freqs < 0.08)].mean(axis=1, keepdims=True)
+    steepest = (2.5 * np.maximum(grid.freqs / 0.05, 1) ** 1.5).astype(np.float32)
+    return gain / (1 + np.square(np.square(gain / (typical * steepest + 1e-20))))
+
+
+def _noise_floor(spectra: Array, grid: Grid, power_window: float) -> Array:
+    """Noise in band power is white but for the squared Hann window, which is undone here."""
+    cycles = np.arange(spectra.shape[1]) * grid.freqs[1] * power_window
+    high = (cycles > FLOOR[0]) & (cycles < FLOOR[1])
+    if not high.any():
+        return np.zeros(len(spectra))
+    window = np.sinc(cycles[high, None] + np.arange(-2, 3)) @ [1, 4, 6, 4, 1] / 6
+    return np.mean(np.abs(spectra[:, high]) ** 2 / window**2, axis=1)
