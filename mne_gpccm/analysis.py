@@ -1,7 +1,7 @@
 """From signals to the columns of a result: adjust, test, estimate and judge."""
 
 from collections import Counter
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -82,30 +82,22 @@ def analyse_coupling(signals: Signals, given: str | None, windows: Windows, plan
         plan = replace(plan, measure=plan.measure.for_haemodynamics())
         prior = ResponsePrior(test, rows) if slow else None
     outcome = run_tests(series, pairs, windows.of(series), strategy_for(plan, prior))
-    missing = np.isnan(outcome.figures.direction)
+    computed = np.isfinite(outcome.figures.direction)
 
-    def by_window(values: list[Array]) -> Array:
-        stacked = np.stack(values, axis=1)
-        stacked[missing] = np.nan
-        return stacked
+    def z_scores(own: Array, wanted: Array) -> Array:
+        found = np.full(wanted.shape, np.nan)
+        for window, which, selected in windows.each(wanted):
+            found[which, window] = test.scores(rows, own[which], selected).observed
+        return found
 
-    head = None
-    if report["regressed"]:
-        head = HeadScores(
-            *(
-                by_window([test.scores(rows, own, part).observed for part in windows.selections])
-                for own in (recorded, pairs)
-            )
-        )
-    columns = _columns(outcome, head, plan)
-    columns["unadjusted"] = np.full(missing.shape, np.nan) if head is None else head.before
-    found = [
-        estimate(rows, pairs, leverage, part, grid, plan.n_jobs) for part in windows.selections
-    ]
-    for field in fields(Estimates):
-        columns[field.name] = by_window([getattr(part, field.name) for part in found])
-        if not slow:
-            columns[field.name][:] = np.nan
+    before = z_scores(recorded, computed & report["regressed"])
+    head = HeadScores(before, z_scores(pairs, np.abs(before) > 1.5))
+    columns = _columns(outcome, head, plan) | {"unadjusted": before}
+    columns |= Estimates.missing(computed.shape, len(lags)).columns
+    for window, which, selected in windows.each(computed & slow):
+        found = estimate(rows, pairs[which], leverage[which], selected, grid, plan.n_jobs)
+        for name, values in found.columns.items():
+            columns[name][which, window] = values
     settings = Settings(
         rest_of_head=report, response_prior=prior is not None, response_lags=lags.tolist()
     )

@@ -216,7 +216,7 @@ def directed_connectivity(
     plan = make_plan(
         method, embedding, null, n_surrogates, rng, keep_null, n_jobs, signals.series.sfreq
     )
-    series, others = signals.select(condition), []
+    series, others = signals.select(condition), list[int]()
     windows = _windows(signals, series, window, plan)
     queries = [
         Query(seed, target, tuple(row for row in others if row not in (seed, target)))

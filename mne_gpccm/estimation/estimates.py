@@ -35,6 +35,17 @@ class Estimates:
     response: Array
     response_error: Array
 
+    @classmethod
+    def missing(cls, shape: tuple[int, ...], n_lags: int) -> "Estimates":
+        """Return NaN throughout."""
+        values = [np.full(shape, np.nan) for _ in fields(cls)[:-2]]
+        return cls(*values + [np.full((*shape, n_lags), np.nan, np.float32) for _ in range(2)])
+
+    @property
+    def columns(self) -> dict[str, Array]:
+        """By their names in a result."""
+        return vars(self)
+
 
 def response_lags(grid: Grid) -> Array:
     """Return the lags of the responses, in s."""
@@ -48,7 +59,7 @@ def estimate(
     ticks = grid.ticks(selected)
 
     def some(part: slice) -> Estimates:
-        return _Fit(rows, *pairs[part].T, ticks, grid).estimates(leverage[part])
+        return _Fit(rows, pairs[part, 0], pairs[part, 1], ticks, grid).estimates(leverage[part])
 
     parts = map_rows(some, len(pairs), grid.n_ticks, n_jobs, "Estimating responses")
     return Estimates(
@@ -101,12 +112,15 @@ class _Fit:
         noise = np.maximum(noise, 1e-12)
         factor = self.unit / reliability / (1 - leverage)
         gain, margin = factor * size, factor * margin
+        delay, delay_low, delay_high = self._delay(noise)
         curve, error = self._curve(noise)
         return Estimates(
             gain,
             gain - margin,
             gain + margin,
-            *self._delay(noise),
+            delay,
+            delay_low,
+            delay_high,
             self._explained(fitted, covariance, products),
             (factor[:, None] * curve).astype(np.float32),
             (factor[:, None] * error).astype(np.float32),

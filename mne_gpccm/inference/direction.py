@@ -70,7 +70,8 @@ def ranked(measure: Measure, strengths: Strengths) -> Figures:
     index = measure.index(*strengths)
     count = index.shape[1] - 1
     p = (1 + _exceedances(index)) / (1 + count) if count else np.full(len(index), np.nan)
-    return Figures(index[:, 0], *(side[:, 0] for side in strengths), p, count, index[:, 1:])
+    forward, reverse = (side[:, 0] for side in strengths)
+    return Figures(index[:, 0], forward, reverse, p, count, index[:, 1:])
 
 
 def _exceedances(index: Array) -> Array:

@@ -60,7 +60,7 @@ class ResponseTest:
         """Score (seed, target) over the selected samples."""
         ticks = self.grid.ticks(selected)
         parts = map_rows(
-            lambda part: self._scores(rows, *pairs[part].T, ticks, n_surrogates),
+            lambda part: self._scores(rows, pairs[part, 0], pairs[part, 1], ticks, n_surrogates),
             len(pairs),
             self.grid.n_ticks + n_surrogates // 2,
             self.n_jobs,

@@ -60,11 +60,11 @@ def whiten(series: Series, grid: Grid, power_window: float, n_jobs: int | None) 
         gain = whitening_gain(np.abs(spectrum) ** 2, grid)
         white = fft.irfft(spectrum * gain) * good
         size = np.sqrt(np.vecdot(white, white) / np.maximum(good.sum(axis=1), 1), dtype=np.float32)
-        size = np.maximum(size, 1e-20)[:, None]
+        size = np.where(size > 0, size, 1)[:, None]
         noise = _noise_floor(full, grid, power_window)
         return Whitened(good, white / size, spectrum, gain / size, scale, noise)
 
-    return Whitened.joined(map_rows(some, *series.data.shape, n_jobs, "Whitening"))
+    return Whitened.joined(map_rows(some, len(series.data), len(series.times), n_jobs, "Whitening"))
 
 
 def whitening_gain(power: Array, grid: Grid) -> Array:

@@ -1,5 +1,6 @@
 """Cut series into the windows that are tested, and refuse what is too short for a test."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,12 @@ class Windows(NamedTuple):
     def of(self, series: Series) -> list[Series]:
         """Apply them to any series on the same clock."""
         return [series.selecting(selected) for selected in self.selections]
+
+    def each(self, wanted: Array) -> Iterator[tuple[int, Array, Array]]:
+        """Yield each window that has wanted pairs, those pairs, and its samples."""
+        for window, selected in enumerate(self.selections):
+            if wanted[:, window].any():
+                yield window, np.flatnonzero(wanted[:, window]), selected
 
 
 def cut_windows(

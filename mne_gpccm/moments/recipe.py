@@ -6,19 +6,21 @@ from typing import Any
 import mne
 import numpy as np
 from mne.utils import warn
+from numpy.typing import ArrayLike
 
 from ..core.checks import check_choice, check_positive
 from ..core.limits import check_tests
 from ..core.nodes import Node
 from ..core.series import Series
 from ..core.threads import thread_map
-from ..core.typing import Array
+from ..core.typing import Array, Recording, Verbose
 from ..inference.normalising import normalised
 from ..inference.plan import NEUROVASCULAR_LAG, resolve_embedding
 from ..kernels.coding import check_model
 from ..measures.embedding import Chooser
 from ..measures.textbook.designs import HISTORY, SIGNALS
 from ..results import Result, wrap
+from ..results.schema import Settings
 from ..signals.containers import Signals
 from ..signals.eeg.analytic import band_signals
 from ..signals.generic import any_signals
@@ -28,7 +30,7 @@ from .probability import MIN_STEPS, RULES, link_probability, step_times
 
 @mne.verbose
 def interaction_moments(
-    data: Any,
+    data: Recording | ArrayLike | Signals,
     indices: tuple[Sequence, Sequence] | None = None,
     *,
     sfreq: float = 1.0,
@@ -39,7 +41,7 @@ def interaction_moments(
     model: Any = "bayes",
     rule: str = "probability",
     n_jobs: int | None = None,
-    verbose: Any = None,
+    verbose: Verbose = None,
 ) -> Result:
     """Find when each seed drives its target, from the bits that its past saves.
 
@@ -116,8 +118,8 @@ def interaction_moments(
     named = [(series.names[seed], series.names[target]) for seed, target in pairs]
     if lacking := [pair for pair, row in zip(named, values) if np.isnan(row).all()]:
         warn(f"Not computed for lack of signal: {len(lacking)} pairs, such as {lacking[0]}.")
-    settings = {"method": "moments", "signal": signal, "band": band, "model": model, "rule": rule}
-    settings |= {"lag": np.array(lags) / series.sfreq, "sfreq": series.sfreq}
+    settings = Settings(method="moments", signal=signal, band=band, model=model, rule=rule)
+    settings |= Settings(lag=[own / series.sfreq for own in lags], sfreq=series.sfreq)
     if "names" in signals.settings:
         settings["names"] = signals.settings["names"]
     nodes = [(Node(seed), Node(target)) for seed, target in named]

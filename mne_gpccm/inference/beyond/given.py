@@ -78,12 +78,12 @@ def _residual(x: Array, past: Array, edges: Array, step: int) -> Array:
     if len(rows) < 2 * past.shape[1]:
         return np.full(len(x), np.nan)
     fits = []
-    for design in (past[0], np.vstack(past)):
+    for design in (past[0], past.reshape(-1, len(x))):
         residual = np.where(good, x, np.nan)
         for _ in range(2):  # the noise's memory is that of the residual
             whitener = _whitener(residual, step)
             values, columns = (
-                sum(w * part[..., rows - k * step] for k, w in enumerate(whitener))
+                part[..., rows[:, None] - step * np.arange(ORDER + 1)] @ whitener
                 for part in (x, design)
             )
             products = columns @ columns.T

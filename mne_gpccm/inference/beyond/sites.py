@@ -64,10 +64,11 @@ def linked_sites(seeds: Array, total: Array, own: Array, grid: Grid) -> Array:
 def choose_sites(distant: Array, linked: Array, seed_of: Array, target_of: Array) -> Choices:
     """Give each pair its target's distant sites, less those that its seed drives."""
     found: dict[tuple[int, bytes], int] = {}
-    usable, of_pairs = [], np.empty(len(seed_of), int)
-    has_links = linked.any(axis=1)
+    usable: list[Array] = []
+    of_pairs = np.empty(len(seed_of), int)
+    has_links = set(np.flatnonzero(linked.any(axis=1)).tolist())
     for k, (seed, target) in enumerate(zip(seed_of.tolist(), target_of.tolist())):
-        sites = distant[target] & ~linked[seed] if has_links[seed] else distant[target]
+        sites = distant[target] & ~linked[seed] if seed in has_links else distant[target]
         of_pairs[k] = found.setdefault((target, sites.tobytes()), len(found))
         if of_pairs[k] == len(usable):
             usable.append(sites)
