@@ -125,8 +125,7 @@ def _aligned_run(eeg: Run, nirs: Run, clock: Clock) -> Aligned:
     refusal = _lone_break(eeg, nirs, given)
     if refusal or len(given.first) < min(len(first.onsets), len(second.onsets)):
         matches = match_triggers(first, second, tolerance, rate, clock.offset).matches
-        borne_out = matches and abs(matches[0].offset - given.offset) <= tolerance
-        if borne_out and (refusal or _departs(eeg, nirs, matches, given)):
+        if matches and (refusal or _departs(eeg, nirs, matches, given)):
             return _by_triggers(eeg, nirs, matches)
     if refusal:
         raise refusal
@@ -139,7 +138,7 @@ def _departs(eeg: Run, nirs: Run, matches: list[Match], given: Match) -> bool:
     last = nirs.triggers.onsets[matches[-1].second[-1]]
     if len(matches) > 1 or abs(matches[0].mapped(last) - given.mapped(last)) > 1.5 * tolerance:
         return True
-    return reaches(eeg, nirs, matches)[0].eeg[1] == eeg.triggers.onsets[matches[0].first[-1]]
+    return reaches(eeg, nirs, matches)[0].eeg[1] <= eeg.triggers.onsets[matches[0].first[-1]]
 
 
 def _lone_break(eeg: Run, nirs: Run, given: Match) -> AlignmentError | None:
@@ -173,6 +172,7 @@ def _assembled(eeg: Run, nirs: Run, reached: list[Reach], report: Alignment) -> 
     jumps = [
         Jump(after=float(eeg.events.onsets[before.first[-1]]), size=after.offset - before.offset)
         for before, after in pairwise(matches)
+        if after.offset != before.offset
     ]
     report = report | Alignment(
         offset=float(matches[0].mapped(nirs.shifts[0]) - eeg.shifts[0]),

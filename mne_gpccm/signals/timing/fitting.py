@@ -19,6 +19,11 @@ class Match(NamedTuple):
     first: Array
     second: Array
 
+    @property
+    def size(self) -> int:
+        """The number of pairs."""
+        return len(self.first)
+
     def mapped(self, times: Array | float) -> Array:
         """Put times of the second clock on the first."""
         return self.offset + self.rate * np.asarray(times)

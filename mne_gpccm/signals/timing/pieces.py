@@ -9,6 +9,7 @@ import numpy as np
 from ...core.typing import Array
 from .events import Events, read_breaks, read_events
 from .fitting import Match, all_pairs
+from .triggers import is_shared
 
 
 class Piece(NamedTuple):
@@ -103,10 +104,9 @@ def reaches(eeg: Run, nirs: Run, matches: list[Match]) -> list[Reach]:
     triggers = eeg.triggers, nirs.triggers
     breaks = eeg.open_breaks, nirs.open_breaks
     missed = [_missed(*own) for own in zip(triggers, all_pairs(matches))]
-    spans = [
-        np.array([triggers[0].onsets[m.first[[0, -1]]], triggers[1].onsets[m.second[[0, -1]]]])
-        for m in matches
-    ]
+    onsets = triggers[0].onsets, triggers[1].onsets
+    matches = [part for match in matches for part in _confirmed(match, *onsets, missed)]
+    spans = [np.array([onsets[0][m.first[[0, -1]]], onsets[1][m.second[[0, -1]]]]) for m in matches]
     ends = np.array([[-np.inf, np.inf]] * 2)
     found = []
     for k, (match, span) in enumerate(zip(matches, spans)):
@@ -140,16 +140,26 @@ def cut(eeg: Run, nirs: Run, reached: list[Reach]) -> list[Piece]:
 
 
 def _missed(triggers: Events, matched: Array) -> Array:
-    """Return the times of the unmatched triggers of those names that mostly have a match."""
-    is_matched = np.isin(np.arange(len(triggers.onsets)), matched)
-    _, kinds = np.unique(triggers.names, return_inverse=True)
-    inner = slice(matched.min(), matched.max() + 1)
-    seen = np.bincount(kinds[inner], minlength=kinds.max() + 1)
-    found = np.bincount(kinds[matched], minlength=kinds.max() + 1)
-    # Where trials are numbered, every name is new.
-    numbered = np.mean(seen[kinds[matched]] == 1) > 0.5
-    usual = np.where(seen > 0, 3 * found >= seen, numbered)
-    return triggers.onsets[~is_matched & usual[kinds]]
+    """Return the times of the triggers that should have had a match, and have none."""
+    missed = is_shared(triggers.names, matched)
+    missed[matched] = False
+    return triggers.onsets[missed]
+
+
+def _confirmed(match: Match, first: Array, second: Array, missed: list[Array]) -> list[Match]:
+    """Split a match where the triggers of both recordings fail to meet for a while.
+
+    One or two pairs that lie beyond such misses may be luck, and are dropped.
+    """
+    between = np.minimum(
+        np.diff(missed[0].searchsorted(first[match.first])),
+        np.diff(missed[1].searchsorted(second[match.second])),
+    )
+    places = np.arange(1, match.size)
+    outer = (places == 1) | (places == match.size - 1)
+    parts = np.split(np.arange(match.size), places[between > np.where(outer, 0, 1)])
+    parts = [part for part in parts if len(part) > 2] or [np.arange(match.size)]
+    return [match._replace(first=match.first[part], second=match.second[part]) for part in parts]
 
 
 def _limits(last: Array, following: Array, breaks: list[Array], missed: list[Array]) -> Array:

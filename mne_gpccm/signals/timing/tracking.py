@@ -137,18 +137,31 @@ def _best_path(search: Search, matches: list[Match], barred: Sequence[Match]) ->
             own = own[~np.minimum.accumulate(hits[own[::-1], states[piece[-1] + 1]])[::-1]]
         match = paired(a, b[own], offsets[state], rate, tolerance)
         found.append(match._replace(second=own[match.second]))
-    return found
+    return _in_order(found)
+
+
+def _in_order(matches: list[Match]) -> list[Match]:
+    """Drop the pairs whose first trigger does not precede those of all later pieces."""
+    ordered, limit = [], np.inf
+    for match in reversed(matches):
+        early = match.first < limit
+        if early.sum() > 1:
+            ordered.append(match._replace(first=match.first[early], second=match.second[early]))
+            limit = match.first[0]
+    return ordered[::-1]
 
 
 def _viterbi(hits: Array, partners: Array, scores: Array, cost: float) -> Array:
     """Find the states with the most hits, less ``cost`` a jump; partners stay in order."""
-    last = np.full(len(scores), -1)
+    last, streak = np.full(len(scores), -1), np.zeros(len(scores), int)
     sources, jumped = np.zeros(len(hits), int), np.zeros(hits.shape, bool)
     for k, hit in enumerate(hits):
         best = sources[k] = scores.argmax()
         jumped[k] = hit & (scores[best] - cost > scores) & (partners[k] > last[best])
         scores = np.where(jumped[k], scores[best] - cost, scores) + hit
-        last = np.where(hit, partners[k], last)
+        # A hit by luck must not bar the jump that came before it.
+        streak = np.where(hit, streak + 1, 0)
+        last = np.where(streak > 2, partners[k], np.where(jumped[k], last[best], last))
     states, state = np.zeros(len(hits), int), scores.argmax()
     for k in reversed(range(len(hits))):
         states[k] = state

@@ -1,7 +1,6 @@
 """Decide whether two lists of triggers can be read in one way, and one only."""
 
-from collections import Counter
-from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +8,13 @@ from scipy import special
 
 from ...core.typing import Array
 from .events import Events
-from .fitting import Match, fitted, paired
-from .tracking import CANDIDATES, Search, chance_of_a_hit, likely_offsets, track
+from .fitting import USUAL_DRIFT, Match, fitted
+from .rivals import MOST, rivals_of, unbeaten, windows_of
+from .tracking import CANDIDATES, Search, chance_of_a_hit, track
 
 MAX_DRIFT = 0.0105  # 1%, and the error of its estimate
 WIDEST_DRIFT = 0.06  # searched only so that a refusal can name it
 TWO_TRIGGER_DRIFT = 0.0025  # beyond this, two triggers cannot tell drift from a loss
-MOST = 0.8
 
 
 class Reading(NamedTuple):
@@ -27,13 +26,6 @@ class Reading(NamedTuple):
     """If there is none because several remain, those."""
 
 
-class _Window(NamedTuple):
-    """The triggers that the other pieces leave to one."""
-
-    first: slice
-    second: slice
-
-
 def match_triggers(
     first: Events,
     second: Events,
@@ -43,54 +35,99 @@ def match_triggers(
 ) -> Reading:
     """Match triggers by their intervals and names, at a rate near the one given.
 
-    A known ``offset`` at the start settles the first piece. The rate that is found may
+    A known ``offset`` settles the first piece, which must bear it out. The rate that is found may
     lie beyond ``MAX_DRIFT``, which is for the caller to refuse.
     """
     if min(len(first.onsets), len(second.onsets)) < 2:
         return Reading([])
-    search, max_drift = Search(first.onsets, second.onsets, tolerance, rate, offset), MAX_DRIFT
-    matches = track(search, max_drift)
-    if _support(matches) < MOST * min(len(first.onsets), len(second.onsets)):
-        wider = track(search, WIDEST_DRIFT)
-        if _support(wider) > _support(matches) + 1 and _credible(search, wider, WIDEST_DRIFT):
-            matches, max_drift = wider, WIDEST_DRIFT
+    search = Search(first.onsets, second.onsets, tolerance, rate, offset)
+    reading = _read(search, first.names, second.names)
+    # Events that only one recording marks, such as responses, bury the rest in lucky hits.
+    if reading.matches:
+        main = max(reading.matches, key=lambda match: match.size)
+        kept = is_shared(first.names, main.first), is_shared(second.names, main.second)
+        again = _read_some(search, first, second, *kept) if main.size < min(map(sum, kept)) else []
+        if any(np.isin(main.first, match.first).mean() > 0.5 for match in again):
+            return Reading(again)
+    elif not reading.rivals:
+        most = 3 * min(len(first.names), len(second.names))
+        kept = _is_rarer(first.names, most), _is_rarer(second.names, most)
+        return Reading(_read_some(search, first, second, *kept))
+    return reading
+
+
+def is_shared(names: Array, matched: Array) -> Array:
+    """Mark the triggers of all names but those that seldom have a match."""
+    _, kinds = np.unique(names, return_inverse=True)
+    seen = np.bincount(kinds[matched.min() : matched.max() + 1], minlength=kinds.max() + 1)
+    found = np.bincount(kinds[matched], minlength=kinds.max() + 1)
+    shares = found / np.maximum(seen, 1)
+    # Where trials are numbered, every name is new.
+    numbered = np.mean(seen[kinds[matched]] == 1) > 0.5
+    return np.where(seen > 0, shares >= shares[kinds[matched]].mean() / 3, numbered)[kinds]
+
+
+def _is_rarer(names: Array, most: int) -> Array:
+    _, kinds, counts = np.unique(names, return_inverse=True, return_counts=True)
+    return counts[kinds] <= most
+
+
+def _read_some(search: Search, first: Events, second: Events, *kept: Array) -> list[Match]:
+    """Read the triggers again without some of them, if that is a different question."""
+    if all(own.all() for own in kept) or min(map(sum, kept)) < 3:
+        return []
+    a, b = map(np.flatnonzero, kept)
+    search = search._replace(first=first.onsets[a], second=second.onsets[b])
+    matches = _read(search, first.names[a], second.names[b]).matches
+    return [match._replace(first=a[match.first], second=b[match.second]) for match in matches]
+
+
+def _read(search: Search, first: Array, second: Array) -> Reading:
+    """Track the triggers, and keep the pieces that have no rival; the arrays are names."""
+    max_drift = MAX_DRIFT
     barred: list[Match] = []
-    while matches := _without_strays(search, matches, first.names, second.names):
-        if not _credible(search, matches, max_drift):
+    matches = track(search, max_drift)
+    if _support(matches) < MOST * min(len(first), len(second)):
+        # A false drift can stand in for several small jumps, and jumps for a large drift.
+        for other in (USUAL_DRIFT, WIDEST_DRIFT):
+            found = track(search, other)
+            if _support(found) > _support(matches) and _credible(search, found, other):
+                matches, max_drift = found, other
+    while matches := _without_strays(search, matches, first, second):
+        anchored = _is_anchored(search, matches[0])
+        if not anchored and (
+            search.offset is not None or not _credible(search, matches, max_drift)
+        ):
             break
-        main = max(matches, key=_size)
-        contests = [
-            [match] if k == 0 and offset is not None else [match, *_rivals(search, match, window)]
-            for k, (match, window) in enumerate(zip(matches, _windows(matches)))
-        ]
-        left = [_unbeaten(contest, first.names, second.names) for contest in contests]
-        lost = [m for m, own in zip(matches, left) if len(own) == 1 and own[0] is not m]
+        contests = [[m, *rivals_of(search, m, w)] for m, w in zip(matches, windows_of(matches))]
+        if anchored:
+            contests[0] = matches[:1]
+        left = [unbeaten(contest, first, second) for contest in contests]
+        lost = [m for m, own in zip(matches, left) if not any(m is other for other in own)]
         if lost and len(barred) < CANDIDATES:
             barred += lost
             matches = track(search, max_drift, barred)
             continue
-        settled = [m for m, own in zip(matches, left) if len(own) == 1 and own[0] is m]
-        if any(match is main for match in settled):
-            return Reading(settled)
-        return Reading([], next(tuple(c) for c in contests if c[0] is main))
+        main = 0 if anchored else int(np.argmax([match.size for match in matches]))
+        alone = [len(own) == 1 and own[0] is match for match, own in zip(matches, left)]
+        if not alone[main]:
+            return Reading([], tuple(contests[main]))
+        return Reading(list(compress(matches, alone)))
     return Reading([])
 
 
-def _size(match: Match) -> int:
-    return len(match.first)
+def _is_anchored(search: Search, match: Match) -> bool:
+    """Tell whether a piece bears out the known offset, beyond luck."""
+    if search.offset is None or abs(match.offset - search.offset) > search.tolerance:
+        return False
+    hit = max(chance_of_a_hit(times, search.tolerance) for times in search[:2])
+    tries = 1 + min(match.first[-1], match.second[-1])
+    return bool(special.bdtrc(match.size - 1, tries, hit) < 1e-3)
 
 
 def _support(matches: list[Match]) -> int:
     """Count the pairs, less two for each jump, which could make as many."""
-    return sum(map(_size, matches)) - 2 * max(len(matches) - 1, 0)
-
-
-def _windows(matches: list[Match]) -> Iterator[_Window]:
-    for before, after in zip([None, *matches], [*matches[1:], None]):
-        yield _Window(
-            slice(before.first[-1] + 1 if before else 0, after.first[0] if after else None),
-            slice(before.second[-1] + 1 if before else 0, after.second[0] if after else None),
-        )
+    return sum(match.size for match in matches) - 2 * max(len(matches) - 1, 0)
 
 
 def _without_strays(
@@ -99,21 +136,23 @@ def _without_strays(
     """Drop the lesser pieces that may be luck, or that pair other names than the main one."""
     if len(matches) < 2:
         return matches
-    main, hit = max(matches, key=_size), _chance_of_a_pair(search)
+    main, hit = max(matches, key=lambda match: match.size), _chance_of_a_pair(search)
     twins = set(zip(first[main.first], second[main.second]))
     seen_first = set(first[main.first[0] : main.first[-1] + 1])
     seen_second = set(second[main.second[0] : main.second[-1] + 1])
     kept = []
-    for match, window in zip(matches, _windows(matches)):
+    for match, window in zip(matches, windows_of(matches)):
         few, many = sorted((len(search.first[window.first]), len(search.second[window.second])))
         span = min(np.ptp(match.first), np.ptp(match.second))
-        luck = few * many * special.bdtrc(_size(match) - 2, span, hit)
+        luck = few * many * special.bdtrc(match.size - 2, span, hit)
         renamed = [
             a in seen_first and b in seen_second and (a, b) not in twins
             for a, b in zip(first[match.first], second[match.second])
         ]
-        if match is main or (
-            np.mean(renamed) <= 0.5 and (luck < 0.01 or _size(match) >= MOST * many)
+        if (
+            match is main
+            or _is_anchored(search, match)
+            or (np.mean(renamed) <= 0.5 and (luck < 0.01 or match.size >= MOST * many))
         ):
             kept.append(match)
     return fitted(search.first, search.second, kept, search.tolerance, search.rate)
@@ -125,12 +164,12 @@ def _chance_of_a_pair(search: Search) -> float:
     alike = a.searchsorted(b + search.tolerance) - a.searchsorted(b - search.tolerance)
     random = max(chance_of_a_hit(times, search.tolerance) for times in search[:2])
     # Even spacing is not luck: it is caught by its rivals.
-    return max(random, min(alike.mean() / len(a), 0.1))
+    return max(random, min(alike.mean() / len(a), 0.2))
 
 
 def _credible(search: Search, matches: list[Match], max_drift: float) -> bool:
     a, b, tolerance, rate, _ = search
-    n, pieces = sum(map(_size, matches)), len(matches)
+    n, pieces = sum(match.size for match in matches), len(matches)
     if n == len(a) == len(b) and pieces == 1:
         slack = abs(matches[0].rate - rate) * np.ptp(b) - TWO_TRIGGER_DRIFT * np.ptp(b)
         return n > 2 or slack <= tolerance
@@ -151,62 +190,3 @@ def _credible(search: Search, matches: list[Match], max_drift: float) -> bool:
     # One trigger of each piece matches by construction; the others would have to by luck.
     luck = special.bdtrc(n - pieces - 1, max(few, n) - pieces, hit)
     return bool(luck == 0 or tries + np.log(luck) < np.log(0.5 if complete else 0.01))
-
-
-def _rivals(search: Search, match: Match, window: _Window) -> Iterator[Match]:
-    """Yield other offsets for a piece, unless their misses rule them out."""
-    a, b, tolerance = search.first[window.first], search.second[window.second], search.tolerance
-    if len(a) < len(b):
-        offsets = [-match.rate * o for o in likely_offsets(b, a, 1 / match.rate, tolerance, 24)]
-    else:
-        offsets = likely_offsets(a, b, match.rate, tolerance, 24)
-    for offset in offsets:
-        rival = paired(a, b, offset, match.rate, tolerance)
-        rival = rival._replace(
-            first=rival.first + window.first.start, second=rival.second + window.second.start
-        )
-        if abs(offset - match.offset) > 2 * tolerance and _competes(rival, match):
-            yield rival
-
-
-def _competes(rival: Match, match: Match) -> bool:
-    n, top = _size(rival), _size(match)
-    if n >= max(top - max(2, 0.1 * top), 0.6 * top, 2):
-        return True
-    # Ends of trials match as well as their starts do, and fewer starts may have been lost.
-    shared = np.isin(rival.first, match.first) & np.isin(rival.second, match.second)
-    if n < max(4, top / 4) or shared.mean() > 0.25:
-        return False
-    return n > 0.55 * top or n >= MOST * (1 + min(np.ptp(rival.first), np.ptp(rival.second)))
-
-
-def _unbeaten(contest: list[Match], first: Array, second: Array) -> list[Match]:
-    """Keep the readings that no other beats by its names."""
-    if len(contest) == 1:
-        return contest
-    twins = [Counter(zip(first[match.first], second[match.second])) for match in contest]
-    same = [sum(n for (a, b), n in own.items() if a == b) / own.total() for own in twins]
-    patterns = np.array([_pattern(own) for own in twins])
-    if patterns.max() >= 4:
-        clear = patterns > 0.5 * patterns.max()
-        contest, same = (
-            [m for m, ok in zip(contest, clear) if ok],
-            np.compress(clear, same).tolist(),
-        )
-    if max(same) >= MOST:
-        return [match for match, share in zip(contest, same) if share > 0.5]
-    return contest
-
-
-def _pattern(twins: Counter[tuple[str, str]]) -> int:
-    """Count the pairs that one renaming gets right, beyond a guess of the commonest name."""
-    gains, right = [], 0
-    for side in (0, 1):
-        best: Counter[str] = Counter()
-        others: Counter[str] = Counter()
-        for names, count in twins.items():
-            best[names[side]] = max(best[names[side]], count)
-            others[names[1 - side]] += count
-        gains.append(sum(count for count in best.values() if count > 1) - max(others.values()))
-        right = max(right, best.total())
-    return max(min(gains), 0) if right >= 0.9 * twins.total() else 0
