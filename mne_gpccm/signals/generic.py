@@ -53,7 +53,7 @@ def any_signals(
     names: Sequence[str] | None,
     task: Task,
 ) -> Signals:
-    """Read the signals that the pairs use, and remove what is locked to events."""
+    """Read the signals that the pairs use, and remove their task and their shared cycles."""
     if isinstance(data, Recording):
         if names is not None or sfreq not in (1.0, data.info["sfreq"]):
             raise ValueError("sfreq and names are for arrays: a Raw or Epochs has its own.")
@@ -73,8 +73,9 @@ def any_signals(
         picks, rows = np.unique(index_pairs(indices, names), return_inverse=True)
         read = _from_array(array, picks, sfreq)
     series = _series(read, [names[pick] for pick in picks], float(sfreq))
-    cleaned = remove_nuisance(series, read.schedule, task, 2 / series.sfreq)
-    settings = SignalSettings(names=list(names), task=cleaned.task)
+    cycles_of = None if task is None else rows.reshape(-1, 2)
+    cleaned = remove_nuisance(series, read.schedule, task, 2 / series.sfreq, cycles_of=cycles_of)
+    settings = SignalSettings(names=list(names), task=cleaned.task, cycles=cleaned.cycles)
     return Signals(cleaned.series, rows.reshape(-1, 1, 2), read.schedule.events, settings)
 
 

@@ -11,6 +11,7 @@ from ...core.series import Series
 from ...core.typing import Array
 from ..timing.schedule import Schedule
 from .confounds import confound_design, short_components
+from .cycles import remove_cycles
 from .design import Design
 from .evoked import Evoked, laid_apart, within_reach
 from .regression import regress_out
@@ -33,6 +34,8 @@ class Cleaned(NamedTuple):
 
     series: Series
     task: list[str]
+    cycles: list[float]
+    """Periods in s."""
 
 
 class _Modelled(NamedTuple):
@@ -46,8 +49,13 @@ def remove_nuisance(
     task: Task,
     spacing: float,
     confounds: Confounds | None = None,
+    *,
+    cycles_of: Array | None = None,
 ) -> Cleaned:
-    """Remove responses to events, and confounds; ``spacing`` is their resolution in s."""
+    """Remove responses to events, and confounds; ``spacing`` is their resolution in s.
+
+    The pairs of rows in ``cycles_of`` lose the strict cycles that they share as well.
+    """
     events = task_events(schedule.events, task)
     evoked = Evoked.of(schedule, task) if series.epoched else None
     if evoked is None:
@@ -73,7 +81,13 @@ def remove_nuisance(
     cleaned = regress_out(without_evoked(series), design, spacing)
     if series.epoched:
         cleaned = replace(cleaned, faults=_emptied(series, cleaned) | series.faults)
-    return Cleaned(cleaned, sorted(names))
+    periods: list[float] = []
+    if cycles_of is not None and not series.epoched:
+        cleaned, periods = remove_cycles(cleaned, cycles_of, spacing)
+    if periods:
+        listed = ", ".join(f"{period:g}" for period in periods)
+        logger.info(f"Removed shared cycles with periods of {listed} s; task=None keeps them.")
+    return Cleaned(cleaned, sorted(names), periods)
 
 
 def _unlocked(
