@@ -12,6 +12,7 @@ from pathlib import Path
 
 import joblib
 import matplotlib.pyplot as plt
+import mne
 from dask.distributed import Client
 
 import mne_gpccm as gp
@@ -34,4 +35,8 @@ if __name__ == "__main__":
 
     regions = {"left": ["S5_D5", "S6_D6"], "right": ["S7_D7", "S8_D8"]}
     gp.viz.plot_group(study.results, regions=regions, show=False)
+
+    # The report on the group also lists the recording that failed.
+    report = gp.add_to_report(mne.Report(), study, eeg.info, nirs.info, regions=regions)
+    report.save(folder / "report.html", open_browser=False)
     plt.show()

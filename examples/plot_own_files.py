@@ -3,7 +3,8 @@ From files to a report
 ======================
 
 Two files as recorders leave them: an EEG without positions, and raw light intensities that
-began 11.7 s later on a slow clock. Alpha power drives ``S5_D5`` and ``S6_D6``.
+began 11.7 s later on a slow clock. Alpha power drives ``S5_D5`` and ``S6_D6``. For BIDS and
+XDF, see :doc:`/files`.
 """
 
 # %%
@@ -13,9 +14,9 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import mne
-from mne_connectivity import read_connectivity
 
 import mne_gpccm as gp
+from mne_gpccm.report import get_methods
 
 folder = Path(tempfile.mkdtemp())
 clock = gp.simulation.Nuisance(offset=11.7, drift=5e-4)
@@ -37,15 +38,27 @@ print(signals.settings["alignment"])
 gp.viz.plot_signals(signals, target="S5_D5 hbo", band="alpha", show=False)
 
 # %%
-con = gp.neurovascular_connectivity(signals, keep_null=True)
-gp.viz.plot_null(con, target="S5_D5 hbo", band="alpha", show=False)
+# The map shows the heads on which something was found, and the curves show how large and how
+# late the response is.
+con = gp.neurovascular_connectivity(signals)
+gp.viz.plot_directionality(con, eeg.info, nirs.info, labels=True, show=False)
+gp.viz.plot_response(con, show=False)
+
+# %%
+# These channels were not used.
+print(gp.get_quality(con).query("not used")[["channel", "reason"]])
 
 # %%
 # A saved result gives the same table, and a report holds what a reader will ask for.
 con.save(folder / "result.nc")
-table = gp.to_dataframe(read_connectivity(folder / "result.nc"))
-print(table.query("verdict != 'none'")[["seed", "target", "band", "q_value", "verdict"]])
+table = gp.to_dataframe(gp.io.read_result(folder / "result.nc"))
+print(table.query("verdict != 'none'")[["seed", "target", "band", "gain", "delay", "verdict"]])
+table.to_csv(folder / "result.csv", index=False)
 report = gp.add_to_report(mne.Report(title="One recording"), con, eeg.info, nirs.info)
 report.save(folder / "report.html", open_browser=False)
+
+# %%
+# Its methods are also there as plain text.
+print(get_methods(con))
 
 plt.show()

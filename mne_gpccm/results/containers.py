@@ -1,11 +1,8 @@
 """To and from mne-connectivity's containers."""
 
-import io
 import json
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
-from os import PathLike
-from pathlib import Path
 from typing import TypeAlias
 
 import mne_connectivity
@@ -54,28 +51,9 @@ def wrap(
         **axes,
     )
     con.attrs.update({name: column.ravel() for name, column in (columns or {}).items()})
-    return _with_array_indices(con)
-
-
-def read_result(path: str | PathLike[str]) -> Result:
-    """Open a saved result, just as it was before it was saved.
-
-    :func:`mne_connectivity.read_connectivity` opens it too, but turns its ``indices`` into
-    lists, which :func:`mne_connectivity.viz.plot_connectivity_circle` cannot take.
-
-    Parameters
-    ----------
-    path : path-like
-        A file from ``con.save`` or :func:`~mne_gpccm.study.run_study`.
-
-    Returns
-    -------
-    Connectivity
-        The result.
-    """
-    # From memory, so that no handle outlives the call and goes stale if the file is replaced.
-    contents = io.BytesIO(Path(path).read_bytes())
-    return _with_array_indices(mne_connectivity.read_connectivity(contents))
+    # The container turns indices into lists, which its own circle plot cannot take.
+    con.attrs["indices"] = tuple(pair_indices(con))
+    return con
 
 
 def get_settings(con: Result) -> Settings:
@@ -142,12 +120,6 @@ def pair_indices(con: Result) -> Array:
 def pair_names(con: Result) -> list[tuple[str, str]]:
     """List each pair's seed and target."""
     return [(str(con.names[seed]), str(con.names[target])) for seed, target in pair_indices(con).T]
-
-
-def _with_array_indices(con: Result) -> Result:
-    """Undo the container's conversion to lists, which its own circle plot cannot index."""
-    con.attrs["indices"] = tuple(pair_indices(con))
-    return con
 
 
 def _saved(node: Node) -> SavedNode:

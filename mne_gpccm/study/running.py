@@ -14,9 +14,9 @@ from tqdm.auto import tqdm
 from ..connectivity import neurovascular_connectivity
 from ..core.checks import check_integer
 from ..io.recordings import File, read_recordings
+from ..io.saved import read_result
 from ..measures.table import get_measure
 from ..results import Result
-from ..results.containers import read_result
 from .worker import Analysis, Outcome, Reader, describe, run_recording
 
 

@@ -12,8 +12,8 @@ import mne
 
 from ..connectivity import neurovascular_connectivity
 from ..io.recordings import File
+from ..io.saved import read_result
 from ..results import Result, to_dataframe
-from ..results.containers import read_result
 from ..signals.containers import NeurovascularSignals
 from ..signals.neurovascular import neurovascular_signals
 from .digest import analysis_digest, recording_digest

@@ -16,7 +16,7 @@ from ..results.schema import Settings
 from ..signals.sensors.positions import LayoutError
 from .heads import ELECTRODE, Places, draw_heads, find_places, lay_out_heads
 from .matrix import draw_matrices, lay_out_matrices
-from .style import MICRO, figure_of, finish, seed_unit
+from .style import MICRO, figure_of, finish, has_gains, seed_unit
 from .verdicts import COLOURED, FONT, Drawing, add_colour_bar, colour_scale, shape_key
 
 
@@ -77,7 +77,7 @@ def plot_directionality(
     for column, names in choices.items():
         table = _chosen(table, column, names)
     table, label = _with_value(table, settings)
-    places = _places(con, settings, eeg_info, nirs_info)
+    places = _places(con, settings, table, eeg_info, nirs_info)
     if places is None:
         drawing = lay_out_matrices(table, axes)
     else:
@@ -95,7 +95,9 @@ def plot_directionality(
         key = shape_key(verdicts[verdicts != "none"], settings)
     else:
         draw_heads(drawing, places, colours, labels)
-        key = [*shape_key(verdicts, settings), Line2D([], [], label="electrode", **ELECTRODE)]
+        key = shape_key(verdicts, settings)
+        if places.electrodes:
+            key.append(Line2D([], [], label="electrode", **ELECTRODE))
     if legend:
         _add_key(drawing, key, is_alone)
     return finish(figure_of(drawing.axes[0]), show)
@@ -115,18 +117,22 @@ def _chosen(table: pd.DataFrame, column: str, names: str | Sequence[str] | None)
 
 
 def _with_value(table: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, str]:
-    if "gain" in table and table.gain.notna().any():
+    if has_gains(table):
         return table.assign(value=MICRO * table.gain), f"Gain (µM per {seed_unit(settings)})"
     return table.assign(value=table.direction), "Direction index"
 
 
 def _places(
-    con: Result, settings: Settings, eeg: mne.Info | None, nirs: mne.Info | None
+    con: Result,
+    settings: Settings,
+    table: pd.DataFrame,
+    eeg: mne.Info | None,
+    nirs: mne.Info | None,
 ) -> Places | None:
     if eeg is None or "members" not in settings:
         return None
     try:
-        return find_places(get_nodes(con, settings), eeg, eeg if nirs is None else nirs)
+        return find_places(get_nodes(con, settings), table, eeg, eeg if nirs is None else nirs)
     except LayoutError as error:
         logger.info(f"Drawing a matrix. {error}")
         return None

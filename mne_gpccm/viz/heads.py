@@ -37,8 +37,8 @@ class Places(NamedTuple):
     sites: dict[str, Array]
 
 
-def find_places(nodes: list[Node], eeg: mne.Info, nirs: mne.Info) -> Places:
-    """Place each site, and each seed whose channels have positions, at their centre."""
+def find_places(nodes: list[Node], table: pd.DataFrame, eeg: mne.Info, nirs: mne.Info) -> Places:
+    """Place the table's sites, and seeds that share a site, at the centre of their channels."""
     if not isinstance(eeg, mne.Info) or not isinstance(nirs, mne.Info):
         raise TypeError("Pass the recordings' info, as in (con, eeg.info, nirs.info).")
     check_kinds(eeg, nirs)
@@ -50,13 +50,19 @@ def find_places(nodes: list[Node], eeg: mne.Info, nirs: mne.Info) -> Places:
     used = [set().union(*groups.values()) for groups in (seeds, sites)]
     if absent := (used[0] - set(eeg.ch_names)) | (used[1] - set(optical_sites(nirs))):
         raise ValueError(f"The info lacks {sorted(absent)}. Pass that of the result's recordings.")
-    electrodes = head_positions(eeg, sorted({*used[0], *good_electrodes(eeg)}), "EEG")
-    points = site_positions(nirs, sorted(used[1]))
-    if unplaced := (used[0] - set(electrodes)) | (used[1] - set(points)):
+    try:
+        electrodes = head_positions(eeg, sorted({*used[0], *good_electrodes(eeg)}), "EEG")
+    except LayoutError:  # as for components and sources, whose sites can be drawn all the same
+        electrodes = {}
+    points = site_positions(nirs, sorted(used[1]), eeg if electrodes else None)
+    # A seed needs a place only to tell it from the other seeds of its site.
+    rivals = table.seed[table.groupby("site").seed.transform("nunique") > 1].unique()
+    needed = {name for seed in rivals for name in seeds[seed]}
+    if unplaced := (needed - set(electrodes)) | (used[1] - set(points)):
         raise LayoutError(f"Channels {sorted(unplaced)} have no position.")
     return Places(
         {name: flattened(point) for name, point in electrodes.items()},
-        {name: _centre(members, electrodes) for name, members in seeds.items()},
+        {seed: _centre(seeds[seed], electrodes) for seed in rivals},
         {name: _centre(members, points) for name, members in sites.items()},
     )
 
@@ -89,7 +95,9 @@ def draw_heads(
     drawing: Drawing, places: Places, colours: ColourScale, labels: bool | Sequence[str]
 ) -> None:
     """Draw the rows' ``value`` and verdict."""
-    dots, sites = (np.array(list(own.values())) for own in (places.electrodes, places.sites))
+    dots, sites = (
+        np.reshape(list(own.values()), (-1, 2)) for own in (places.electrodes, places.sites)
+    )
     reach = max(1.2, 0.08 + np.abs([*dots, *sites]).max())
     spacing = np.median(KDTree(sites).query(sites, [2])[0]) / (2 * reach)
     for axes, (_, rows) in zip(drawing.axes, drawing.rows.groupby("panel")):
@@ -150,7 +158,7 @@ def _draw_marks(
     axes: Axes, rows: pd.DataFrame, places: Places, colours: ColourScale, size: float
 ) -> None:
     sites = np.array([places.sites[site] for site in rows.site])
-    seeds = np.array([places.seeds[seed] for seed in rows.seed])
+    seeds = np.array([places.seeds.get(seed, site) for seed, site in zip(rows.seed, sites)])
     # A site with several seeds has a mark for each finding, on a line toward its seed.
     moved = (rows.site.duplicated(keep=False) & rows.verdict.isin(COLOURED)).to_numpy()
     points = np.where(moved[:, None], (sites + seeds) / 2, sites)

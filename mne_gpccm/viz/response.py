@@ -21,6 +21,7 @@ from .style import (
     figure_of,
     finish,
     given_axes,
+    has_gains,
     literal,
     seed_unit,
 )
@@ -66,6 +67,11 @@ def plot_response(
     """
     curves, settings = get_response(con), get_settings(con)
     table = chosen(to_dataframe(con), seed=seed, band=band)
+    if not has_gains(table):
+        raise ValueError(
+            "These tests have no responses: they were not computed, or the fNIRS was filtered to a "
+            "band that holds none. Choose others, or keep the default nirs_band."
+        )
     # The curves follow the table's rows, a lag at a time.
     curves.index = curves.index // len(settings["response_lags"])
     if target is None:

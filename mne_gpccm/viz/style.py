@@ -87,6 +87,11 @@ def pair_title(row: pd.Series | Mapping[str, object]) -> str:
     return literal(f"{row['seed']}{band} → {row['target']}")
 
 
+def has_gains(table: pd.DataFrame) -> bool:
+    """Tell whether any row has a gain, and so a response."""
+    return "gain" in table and bool(table.gain.notna().any())
+
+
 def seed_unit(settings: Settings) -> str:
     """Name what a gain or a response is per."""
     return "unit of log power" if settings["preprocessing"]["log_power"] else "unit of power"

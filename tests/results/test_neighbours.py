@@ -7,14 +7,13 @@ from helpers import coupled, raw_of, red_noise
 from mne_connectivity.viz import plot_connectivity_circle
 
 import mne_gpccm as gp
-from mne_gpccm.results.containers import read_result
 
 
 @pytest.mark.parametrize("n_signals", [2, 4])
 def test_the_circle_plot_takes_the_indices_as_they_are(tmp_path, n_signals):
     fresh = gp.directed_connectivity(red_noise(0, (n_signals, 500)))
     fresh.save(tmp_path / "con.nc")
-    for con in (fresh, read_result(tmp_path / "con.nc")):
+    for con in (fresh, gp.io.read_result(tmp_path / "con.nc")):
         _, axes = plot_connectivity_circle(
             con.get_data(), con.names, con.indices, vmin=-1, vmax=1, show=False
         )

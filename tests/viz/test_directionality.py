@@ -5,7 +5,7 @@ import copy
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from helpers import ALPHA, red_noise
+from helpers import ALPHA, raw_of, red_noise
 
 import mne_gpccm as gp
 from mne_gpccm.inference.verdicts import VERDICTS
@@ -114,9 +114,19 @@ def test_the_seeds_of_one_site_get_marks_of_their_own(head, infos):
     assert front[1] > 0.3 > -0.2 > back[1]
 
 
+def test_seeds_without_a_place_still_give_a_head(head):
+    sources = raw_of(head[0].get_data(["C3", "O1"]), ["ICA000", "ICA001"], 200, "misc")
+    con = gp.neurovascular_connectivity(
+        sources, head[1], pairs={"S5_D5 hbo": ["ICA000"]}, bands=ALPHA, align=4.3
+    )
+    assert titles(gp.viz.plot_directionality(con, sources.info, head[1].info)) == ["alpha, HbO"]
+
+
 def test_without_positions_there_is_a_matrix(whole, head):
-    con, bare = with_findings(whole, LEFT), head[0].copy().set_montage(None).info
-    for infos in ((), (bare, head[1].info)):
+    con, bare = with_findings(whole, LEFT), head[1].info.copy()
+    for channel in bare["chs"]:
+        channel["loc"][:] = np.nan
+    for infos in ((), (head[0].info, bare)):
         (image,) = gp.viz.plot_directionality(con, *infos).axes[0].images
         np.testing.assert_allclose(image.get_array().ravel(), 1e6 * con.attrs["gain"])
         assert (np.sum(image.get_alpha() == 1), image.get_clim()[1] < 3) == (1, True)

@@ -1,11 +1,11 @@
-"""Plots and reports show what the result holds."""
+"""Plots show what the result holds."""
 
 import io
 
-import mne
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from helpers import coupled, line, red_noise
+from helpers import ALPHA, coupled, line, red_noise
 
 import mne_gpccm as gp
 
@@ -48,18 +48,30 @@ def test_diagnostics_draw_the_values():
     )
 
 
-@pytest.mark.parametrize("options", [{}, {"window": (170, 60), "null": "phase"}])
-def test_a_report_holds_every_part_and_keeps_names_as_text(head, tmp_path, options):
-    nasty = "<img src=x onerror=alert(1)>"
-    eeg, nirs = (raw.copy() for raw in head)
-    eeg.rename_channels({"C3": nasty}).annotations.append(0, 300, nasty)
-    con = gp.neurovascular_connectivity(
-        eeg, nirs, bands={nasty: (8, 14)}, condition=nasty, **options
-    )
-    report = gp.add_to_report(mne.Report(), con, eeg.info, nirs.info, title=f'">{nasty}')
-    report.save(tmp_path / "report.html", open_browser=False)
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert nasty not in page
-    assert "&lt;img src=x" in page
-    for part in ("Alignment", "Pairing", "Data kept", "Settings", "aligned by triggers", "Ghouse"):
-        assert part in page
+def test_an_image_of_windows_does_not_stretch_noise():
+    con = gp.directed_connectivity(red_noise(0, (5, 1000)), window=(500, 500))
+    (mesh,) = gp.viz.plot_windows(con).axes[0].collections
+    assert np.abs(con.get_data()).max() < mesh.get_clim()[1] / 4
+
+
+def test_responses_are_drawn_in_micromolar_with_their_bands(head):
+    con = gp.neurovascular_connectivity(*head, bands=ALPHA | {"beta": (15, 32)})
+    figure = gp.viz.plot_response(con)
+    assert [axes.get_title().split("\n")[0] for axes in figure.axes] == [
+        "S5_D5, alpha",
+        "S6_D6, alpha",
+    ]
+    curves = gp.get_response(con).query("site == 'S1_D1' and band == 'beta'")
+    _, axes = plt.subplots()
+    gp.viz.plot_response(con, target="S1_D1", band="beta", axes=axes)
+    for kind, band in zip(("HbO", "HbR"), axes.collections, strict=True):
+        own = curves[curves.chromophore == kind.lower()]
+        drawn = line(axes, f"{kind}: nothing found")
+        np.testing.assert_allclose(drawn, [own.lag, 1e6 * own.response])
+        edge = band.get_paths()[0].vertices[:, 1]
+        assert [edge.min(), edge.max()] == pytest.approx(
+            [1e6 * own.low.min(), 1e6 * own.high.max()]
+        )
+    assert len(gp.viz.plot_response(con, target="S5_D5 hbr").axes[0].collections) == 1
+    with pytest.raises(ValueError, match="holds no responses"):
+        gp.viz.plot_response(gp.directed_connectivity(coupled()))

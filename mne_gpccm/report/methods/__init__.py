@@ -1,0 +1,1 @@
+"""Say in sentences what was done, from what a result records."""
