@@ -1,5 +1,6 @@
 """Real recordings; an EEG and an fNIRS of different people are a real null."""
 
+import h5py
 import mne
 import numpy as np
 import pytest
@@ -149,3 +150,59 @@ def test_ica_restores_real_eeg(eeg):
         clean.get_data() + np.outer(1e-4 * np.exp(15 * front), blinks), clean.info
     )
     assert error(gp.preprocessing.clean_ica(spoiled), clean) < 0.5 * error(spoiled, clean)
+
+
+def test_every_way_of_reading_the_snirf_files_gives_the_same(data_dir, eeg, nirs):
+    expected = gp.pair_sensors(eeg.info, nirs["nirsport2"].info)
+    for frame in ("head", "mri"):
+        whole, flat = (
+            mne.io.read_raw_snirf(data_dir / NIRS[name], frame, verbose="error").info
+            for name in ("nirsport2", "flat")
+        )
+        assert gp.pair_sensors(eeg.info, whole) == expected
+        with pytest.raises(ValueError, match="flat"):
+            gp.pair_sensors(eeg.info, flat)
+
+
+@pytest.mark.parametrize("montage", ["biosemi64", "easycap-M1"])
+def test_a_spherical_cap_agrees_with_the_template_even_without_its_names(nirs, montage):
+    names = mne.channels.make_standard_montage("biosemi64").ch_names
+    template, sphere = (
+        mne.create_info(names, 100, "eeg").set_montage(name) for name in ("colin27_1005", montage)
+    )
+    expected = gp.pair_sensors(template, nirs["nirsport2"].info, n_nearest=1)
+    assert gp.pair_sensors(sphere, nirs["nirsport2"].info, n_nearest=1) == expected
+    mne.rename_channels(sphere, lambda name: f"x{name}")
+    found = gp.pair_sensors(sphere, nirs["nirsport2"].info, n_nearest=1)
+    assert np.mean([found[site] == [f"x{name}"] for site, (name,) in expected.items()]) > 0.8
+
+
+@pytest.mark.parametrize(("name", "band"), [("nirscout", (0.7, 1.5)), ("flat", (2.0, 2.8))])
+def test_scalp_coupling_is_mnes_index_at_the_pulse_between_movements(head, nirs, name, band):
+    """The flat file's pulse is at 2.4 Hz, and three movements hold most of its power."""
+    density = mne.preprocessing.nirs.optical_density(nirs[name])
+    pieces = [density.copy().crop(start, start + 30) for start in range(0, 270, 30)]
+    index = np.median([mne.preprocessing.nirs.scalp_coupling_index(p, *band) for p in pieces], 0)
+    pairs = {density.ch_names[0]: ["C3"]}
+    signals = gp.neurovascular_signals(head[0], density, pairs=pairs, align="start", task=None)
+    ours = [row["scalp_coupling"] for row in signals.settings["quality"][-len(index) :]]
+    assert np.corrcoef(ours, index)[0, 1] > 0.85
+    assert np.median(np.abs(ours - index)) < 0.05
+
+
+def test_auxiliary_channels_keep_their_time_and_are_regressed_out(data_dir, head, nirs):
+    with h5py.File(data_dir / NIRS["flat"]) as file:
+        recorded = file["nirs/aux1/dataTimeSeries"][:, 0]
+    cropped = mne.preprocessing.nirs.optical_density(nirs["flat"].copy().crop(50))
+    both = gp.preprocessing.add_snirf_aux(cropped)
+    assert both.ch_names == [*cropped.ch_names, "aux1"]
+    np.testing.assert_allclose(both.get_data("aux1")[0], recorded[cropped.first_samp :], atol=1e-6)
+    options = {"pairs": {"S1_D1": ["C3"]}, "align": "start", "task": None}
+    options["preprocessing"] = gp.Preprocessing(confounds="aux1", mask_movement=False)
+    spoiled = both.copy().apply_function(lambda x: x + both.get_data("aux1")[0], "fnirs_od")
+    a, b = (
+        gp.neurovascular_signals(head[0], raw, **options).series.data for raw in (both, spoiled)
+    )
+    assert np.corrcoef(np.diff(a[-1]), np.diff(b[-1]))[0, 1] > 0.95
+    with pytest.raises(ValueError, match="no auxiliary channels"):
+        gp.preprocessing.add_snirf_aux(nirs["nirsport2"])

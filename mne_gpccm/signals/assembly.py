@@ -1,6 +1,7 @@
 """Combine electrodes into seeds and optical channels into targets."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -93,12 +94,13 @@ class Assembly:
         return self._seed_rows[electrodes]
 
     def _seed_series(self, members: tuple[str, ...]) -> Array:
-        power = np.mean([self.extract.power[name] for name in members], axis=0)
+        power = reduce(np.add, [self.extract.power[name] for name in members]) / len(members)
         if self.request.options.log_power:
-            power = np.log(np.where(power > 0, power, np.nan))
+            power[power <= 0] = np.nan
+            np.log(power, out=power)
         # Bridged last: a mean or a logarithm of straight lines would be off the usual level.
-        muscle = np.any([self.extract.muscle[name] for name in members], axis=0)
-        return bridge(power, np.asarray(muscle), self.clock.sfreq, self.clock.edges)
+        muscle = reduce(np.logical_or, [self.extract.muscle[name] for name in members])
+        return bridge(power, muscle, self.clock.sfreq, self.clock.edges)
 
     def _target(self, node: Node) -> int:
         if node not in self._target_rows:

@@ -145,7 +145,8 @@ def _midpoints(channels: Inventory) -> dict[str, Array]:
     """Return the long sites' midpoints in m, or none unless all are known to be to scale."""
     sites = {name: channels.sites[name] for name in channels.long}
     points = {name: site.points[0] for name, site in sites.items()}
-    if not np.isfinite(list(points.values())).all():
+    distinct = {point.tobytes() for point in points.values()}
+    if not np.isfinite(list(points.values())).all() or 2 * len(distinct) <= len(points):
         return {}
     if any(np.isfinite(site.distance) for site in sites.values()):
         return points

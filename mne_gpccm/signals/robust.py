@@ -10,7 +10,10 @@ MAD_TO_SD = 1.4826
 def quantile(data: Array, share: float) -> Array:
     """Return ``np.nanquantile`` along the last axis, which is kept; but by one sort."""
     ordered = np.sort(data, axis=-1)
-    last = np.maximum(data.shape[-1] - 1 - np.isnan(ordered).sum(axis=-1, keepdims=True), 0)
+    missing = np.isnan(ordered[..., -1:]).astype(int)  # NaN is sorted last
+    if missing.any():
+        missing = np.isnan(ordered).sum(axis=-1, keepdims=True)
+    last = np.maximum(data.shape[-1] - 1 - missing, 0)
     position = share * last
     below = position.astype(int)
     low, high = (np.take_along_axis(ordered, k, -1) for k in (below, np.minimum(below + 1, last)))

@@ -28,7 +28,7 @@ class Source(NamedTuple):
             sampled(butterworth(data[:, span], sfreq, *band), sfreq, times - span.start / sfreq)
             for span, times in zip(self.spans, self.times)
         ]
-        return np.hstack(parts)
+        return np.ascontiguousarray(np.hstack(parts))
 
 
 def raw_source(raw: mne.io.BaseRaw, spans: list[slice], times: list[Array]) -> Source:

@@ -33,6 +33,8 @@ def band_power(
     starts = np.round(times * sfreq - width / 2).astype(int).clip(0, shape[1] - width)
     taper = np.sin(np.pi * np.arange(width) / width) ** 2
     weights = _band_weights(size, sfreq, bands) * np.float32(2 / size / (taper @ taper))
+    inside = weights > 0
+    limits = np.c_[inside.argmax(axis=1), inside.shape[1] - inside[:, ::-1].argmax(axis=1)]
     per_read = max(1, int(SAMPLES_AT_ONCE / shape[0] * len(times) / (np.ptp(starts) + 1)))
     per_read = min(per_read, -(-len(times) // 4))
     per_fft = max(1, WINDOWS_IN_CACHE // size)
@@ -44,8 +46,7 @@ def band_power(
         for first in range(0, len(places), per_fft):
             part = slice(first, first + per_fft)
             windows, scales = _windows(data.ravel(), places[part], taper, size)
-            parts = fft.rfft(windows).view(np.float32)  # real and imaginary, in turn
-            out[part] = np.square(parts, out=parts) @ weights * scales[:, None]
+            _sum_bands(fft.rfft(windows).view(np.float32), weights, limits, scales, out[part])
         return out.reshape(len(data), len(chunk), -1).mT
 
     chunks = [starts[k : k + per_read] for k in range(0, len(starts), per_read)]
@@ -61,7 +62,7 @@ def _band_weights(size: int, sfreq: float, bands: Sequence[tuple[float, float]])
     # Mains hum leaks into the bins beside it, and would swamp the gamma band.
     quiet = shares * (np.abs(freqs - MAINS).min(axis=0) > 2.5 * step)
     shares = np.where(quiet.any(axis=1, keepdims=True), quiet, shares)
-    return shares.T.repeat(2, axis=0).astype(np.float32)
+    return shares.repeat(2, axis=1).astype(np.float32)  # for the real and imaginary parts
 
 
 @kernel
@@ -83,3 +84,15 @@ def _windows(data: Array, places: Array, taper: Array, size: int) -> tuple[Array
             for i in range(width):
                 windows[k, i] = (x[i] - mean) * gain * taper[i]
     return windows, scales
+
+
+@kernel
+def _sum_bands(spectra: Array, weights: Array, limits: Array, scales: Array, out: Array) -> None:
+    """Give ``spectra**2 @ weights.T * scales``, twice as fast: only bins within limits count."""
+    for band in range(len(weights)):
+        first, stop = np.uint64(limits[band, 0]), np.uint64(limits[band, 1])
+        for k in range(len(spectra)):
+            total = np.float32(0)
+            for f in range(first, stop):
+                total += weights[band, f] * spectra[k, f] ** 2
+            out[k, band] = total * scales[k]

@@ -9,7 +9,7 @@ from ...core.faults import Cause, Fault
 from ...core.series import edges_of, slices
 from ...core.threads import thread_map
 from ...core.typing import Array
-from ..filters import without_dropouts
+from ..filters import blank_dropouts
 from ..options import Preprocessing
 from ..sensors.optodes import Site
 from ..sources import Source
@@ -63,8 +63,10 @@ def _convert(
     samples: dict[str, Array], source: Source, options: Preprocessing, sites: dict[str, Site]
 ) -> Haemoglobin:
     sfreq = source.info["sfreq"]
-    data = np.array([samples[channel] for site in sites.values() for channel in site.channels])
-    data = without_dropouts(data, max(round(DROPOUT * sfreq), 8))
+    data = np.array(
+        [samples[channel] for site in sites.values() for channel in site.channels], float
+    )
+    blank_dropouts(data, max(round(DROPOUT * sfreq), 8))
     intensity = [kind.endswith("amplitude") for site in sites.values() for kind in site.kinds]
     data[intensity] = optical_density(data[intensity])
     rows = dict(zip(sites, slices(edges_of([len(site.channels) for site in sites.values()]))))

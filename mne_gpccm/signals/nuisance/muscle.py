@@ -67,7 +67,7 @@ def bridge(data: Array, marks: Array, sfreq: float, edges: Array) -> Array:
 
 
 def _log_rise(power: Array) -> Array:
-    logs = np.log(power)
+    logs = np.log(power).astype(np.float32)
     return logs - quantile(logs, 0.5)
 
 

@@ -64,6 +64,8 @@ def group_sites(types: dict[str, str], locations: Sequence[Array]) -> dict[str, 
     distances = np.linalg.norm(points[:, 1] - points[:, 2], axis=1)
     distances[distances == 0] = np.nan
     points[np.isnan(distances), 1:] = np.nan
+    unset = ~np.nan_to_num(points[:, 0]).any(axis=1)
+    points[unset, 0] = points[unset, 1:].mean(axis=1)
     unit = _length_unit(distances, points)
     names = list(types)
     return {

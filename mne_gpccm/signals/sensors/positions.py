@@ -16,9 +16,9 @@ from .registration import (
     Fit,
     Warp,
     fit_electrodes,
+    fit_like_cap,
     fit_names,
     fit_optodes,
-    fit_warp,
 )
 from .template import CENTRE, RADII, fiducial_transform, named_places, on_scalp
 
@@ -101,16 +101,19 @@ def optode_positions(
     placed = np.isfinite(points[:, 0]).all(axis=1)
     if not placed.any():
         raise LayoutError(f"The fNIRS channels have no positions that are to scale. {REMEDY}")
-    points = np.where(np.isnan(points), points[:, :1], points)[placed]
+    # Some give only midpoints, or else optodes that state a length and no place.
+    astray = ~(np.linalg.norm(points[:, 1:].mean(axis=1) - points[:, 0], axis=1) < 0.02)
+    points = np.where(astray[:, None, None], points[:, :1], points)[placed]
     optodes = np.unique(points[:, 1:].reshape(-1, 3), axis=0)
     if len(points) > 1 and _is_flat(optodes):
         raise LayoutError(f"The fNIRS layout is flat (2-D), not on a head. {REMEDY}")
     fiducials = _fiducials(info)
     fit = fit_optodes(optodes, fiducials)
-    if cap is not None and cap.warp is not None and fit.misfit > 0.003:
-        borrowed = fit_warp(optodes, cap.warp)
-        if borrowed.misfit < fit.misfit and _may_be_one_head(fiducials, cap.fiducials):
-            fit = borrowed
+    if cap is not None and cap.warp is not None:
+        if fiducials is None or cap.fiducials is None:
+            fit = fit_like_cap(optodes, fit, cap.warp, same_head=False)
+        elif np.allclose(fiducials, cap.fiducials, rtol=0, atol=5e-4):
+            fit = fit_like_cap(optodes, fit, cap.warp, same_head=True)
     places = _checked(fit, "fNIRS")(points.reshape(-1, 3)).reshape(points.shape)
     return dict(zip(np.array(list(sites))[placed].tolist(), places))
 
@@ -158,10 +161,6 @@ def _is_flat(points: Array) -> bool:
         return True
     spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
     return bool(len(points) > 4 and spreads[2] < 1e-5 * spreads[0])
-
-
-def _may_be_one_head(first: Array | None, second: Array | None) -> bool:
-    return first is None or second is None or np.allclose(first, second, atol=0.003)
 
 
 def _fiducials(info: mne.Info) -> Array | None:

@@ -25,7 +25,7 @@ FEWEST_NAMES = 6  # below which they do not fix a head
 LARGEST_MISFIT = 0.015  # m
 SPHERE_MISFIT = 0.005  # m; none shows, but where a sphere has its equator is in some doubt
 SIZES = (0.5, 1.3)  # of a head, against the template's: from a newborn's up
-EAR_TO_EAR = 0.165  # m, on the template
+EAR_TO_EAR = 0.16495  # m, on the template
 BESA_EARS = 115.0  # degrees from the vertex, where the equator runs through Fpz, T7 and Oz
 
 
@@ -47,14 +47,18 @@ def fit_names(points: Array, places: Array) -> NameFit | None:
     """Warp electrodes to the places of their names, unless the names are a coincidence."""
     agree = np.ones(len(points), bool)
     for _ in range(4):
-        if len(np.unique(points[agree], axis=0)) < max(FEWEST_NAMES, 0.5 * len(points)):
+        if len(set(map(bytes, points[agree]))) < max(FEWEST_NAMES, 0.5 * len(points)):
             return None
         rigid = _similarity(points[agree], places[agree])
         errors = np.linalg.norm(rigid(points) - places, axis=1)
-        agree = errors < np.clip(4 * np.median(errors), 0.003, 0.04)
+        fitted, agree = agree, errors < np.clip(4 * np.median(errors), 0.003, 0.04)
+        if np.array_equal(fitted, agree):
+            break
     if np.median(errors) > 0.025 or agree.sum() < FEWEST_NAMES:
         return None
     moved = rigid(points[agree])
+    if errors[agree].max() < 1e-4:
+        return NameFit(rigid, agree)
 
     def warp(others: Array) -> Array:
         rest = interpolate.RBFInterpolator(
@@ -131,24 +135,26 @@ def fit_optodes(points: Array, fiducials: Array | None) -> Fit:
 
 def fit_frame(points: Array, to_head: Array, fiducials: Array | None) -> Fit:
     """Take points to the head frame, and scale them about its origin to the template's size."""
+    expected = 1.0
+    if fiducials is not None:
+        expected = float(np.linalg.norm(fiducials[2] - fiducials[0])) / EAR_TO_EAR
     points = apply_trans(to_head, points)
-    above = heights(points)
+    above = heights(points / expected)
     if abs(above.mean()) < 0.005 and above.std() < 0.006:
-        return Fit(lambda others: apply_trans(to_head, others), _misfit(points, 1.0))
-    size = 1.0
+        misfit = _misfit(points / expected, 1.0)
+        return Fit(lambda others: apply_trans(to_head, others) / expected, misfit)
+    size = expected
     for _ in range(6):
         radii = np.linalg.norm([points / size, on_scalp(points / size)], axis=2).mean(axis=1)
         size = float(np.clip(size * radii[0] / radii[1], *SIZES))
-    expected = (
-        1.0 if fiducials is None else np.linalg.norm(fiducials[2] - fiducials[0]) / EAR_TO_EAR
-    )
-    misfit = _misfit(points / size, size / float(expected))
+    misfit = _misfit(points / size, size / expected)
     return Fit(lambda others: on_scalp(apply_trans(to_head, others) / size), misfit)
 
 
-def fit_warp(points: Array, warp: Warp) -> Fit:
-    """Judge another layout's way to the template by how well it serves these points."""
-    return Fit(warp, _misfit(warp(points), 1.0))
+def fit_like_cap(points: Array, own: Fit, warp: Warp, same_head: bool) -> Fit:
+    """Take points the way that a cap's named electrodes go, if that serves them better."""
+    borrowed = Fit(warp, _misfit(warp(points), 1.0))
+    return _preferring(borrowed, [own]) if same_head else _preferring(own, [borrowed])
 
 
 def _preferring(stated: Fit, others: list[Fit]) -> Fit:
