@@ -4,7 +4,7 @@ import h5py
 import mne
 import numpy as np
 import pytest
-from helpers import ALPHA, TESTED, alpha_table, arrows, assert_alike, table_of
+from helpers import ALPHA, TESTED, alpha_table, arrows, assert_alike, raw_of, red_noise, table_of
 from scipy.io import loadmat
 
 import mne_gpccm as gp
@@ -178,15 +178,16 @@ def test_a_spherical_cap_agrees_with_the_template_even_without_its_names(nirs, m
 
 
 @pytest.mark.parametrize(("name", "band"), [("nirscout", (0.7, 1.5)), ("flat", (2.0, 2.8))])
-def test_scalp_coupling_is_mnes_index_at_the_pulse_between_movements(head, nirs, name, band):
+def test_scalp_coupling_is_mnes_index_at_the_pulse_between_movements(nirs, name, band):
     """The flat file's pulse is at 2.4 Hz, and three movements hold most of its power."""
     density = mne.preprocessing.nirs.optical_density(nirs[name])
-    pieces = [density.copy().crop(start, start + 30) for start in range(0, 270, 30)]
+    pieces = [density.copy().crop(start, start + 30) for start in range(0, 360, 30)]
     index = np.median([mne.preprocessing.nirs.scalp_coupling_index(p, *band) for p in pieces], 0)
     pairs = {density.ch_names[0]: ["C3"]}
-    signals = gp.neurovascular_signals(head[0], density, pairs=pairs, align="start", task=None)
+    eeg = raw_of(red_noise(0, (1, 40_000)), ["C3"], 100, "eeg")
+    signals = gp.neurovascular_signals(eeg, density, pairs=pairs, align="start", task=None)
     ours = [row["scalp_coupling"] for row in signals.settings["quality"][-len(index) :]]
-    assert np.corrcoef(ours, index)[0, 1] > 0.85
+    assert np.corrcoef(ours, index)[0, 1] > 0.9
     assert np.median(np.abs(ours - index)) < 0.05
 
 

@@ -42,14 +42,17 @@ def scalp_coupling(segments: list[Array], sfreq: float) -> list[Coupling]:
     spectra = fft.rfft(windows)[..., : len(freqs)]
     power = spectra.real**2 + spectra.imag**2
     typical = quantile(power.mT, 0.5)[..., 0]
-    band = _pulse_band(typical, freqs)[..., None]
+    shifts, prominences = _fast_pulse(typical, freqs)
+    low, high = np.add.outer(RESTING_PULSE, shifts[:, None])
+    band = ((freqs >= low) & (freqs <= high)).astype(float)[..., None]
     shared = ((spectra[:, 0] * spectra[:, 1].conj()).real @ band)[..., 0]
     sizes = np.sqrt((power @ band[:, None]).prod(axis=1))[..., 0]
     index = quantile(shared / np.maximum(sizes, 1e-300), 0.5)[:, 0]
     enough = np.isfinite(shared).sum(axis=1) >= 4
     around = typical[..., (freqs >= 0.6) & (freqs <= 3)]
     flanks = np.maximum(quantile(around, 0.5)[..., 0], around[..., 0])
-    clear = np.any(around.max(axis=2) > CLEAR_PULSE * flanks, axis=1) & enough
+    clear = np.any(around.max(axis=2) > CLEAR_PULSE * flanks, axis=1)
+    clear = (clear | (prominences > CLEAR_PULSE)) & enough
     return list(map(Coupling, np.where(enough, index, np.nan).tolist(), clear.tolist()))
 
 
@@ -68,8 +71,11 @@ def poorly_coupled(couplings: dict[str, Coupling], least: float | None) -> dict[
     }
 
 
-def _pulse_band(power: Array, freqs: Array) -> Array:
-    """Choose each site's bins: MNE's, unless the only peak of its spectrum lies above them."""
+def _fast_pulse(power: Array, freqs: Array) -> tuple[Array, Array]:
+    """Find sites whose only peak lies above MNE's band.
+
+    Returns how far to shift that band in Hz, and the peak's prominence; zero for other sites.
+    """
     flanks = np.maximum(power[..., : -2 * FLANK], power[..., 2 * FLANK :])
     prominence = np.nan_to_num(power[..., FLANK:-FLANK] / np.maximum(flanks, 1e-300)).max(axis=1)
     inner = freqs[FLANK:-FLANK]
@@ -77,5 +83,5 @@ def _pulse_band(power: Array, freqs: Array) -> Array:
     resting = prominence[:, (inner >= low) & (inner <= high)].max(axis=1, initial=0) > PEAK
     prominence[:, inner <= high] = 0
     fast = ~resting & (prominence.max(axis=1) > PEAK)
-    shift = np.where(fast, inner[prominence.argmax(axis=1)] - (low + high) / 2, 0)[:, None]
-    return ((freqs >= low + shift) & (freqs <= high + shift)).astype(float)
+    shifts = inner[prominence.argmax(axis=1)] - (low + high) / 2
+    return np.where(fast, shifts, 0), np.where(fast, prominence.max(axis=1), 0)

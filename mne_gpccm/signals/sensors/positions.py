@@ -133,7 +133,9 @@ def _place_electrodes(names: list[str], points: dict[str, Array], fiducials: Arr
     unit = 1.0
     if by_name is None:
         given = np.array([points[name] for name in located])
-        unit = _unit(float(np.median(np.linalg.norm(given, axis=1))), 0.1)
+        # A few electrodes may lie close together, and many may lie far from the origin.
+        extent = np.ptp(given, axis=0).max() if len(given) > 8 else 0
+        unit = _unit(float(extent or np.median(np.linalg.norm(given, axis=1))), 0.1)
         warp = _checked(fit_electrodes(unit * given, fiducials), "EEG")
         errors = [np.linalg.norm(warp(unit * points[n][None]) - named[n]) for n in both]
         agree = np.less(errors, 0.04)
