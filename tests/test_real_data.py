@@ -53,7 +53,7 @@ def test_strangers_give_no_arrow_and_a_planted_link_is_found(eeg, nirs, name):
     signals = gp.neurovascular_signals(eeg, nirs[name], align="start")
     table = gp.to_dataframe(gp.neurovascular_connectivity(signals))
     assert not table.verdict.isin(["forward", "reverse"]).any()
-    assert sum(arrows(table.dropna())) < 0.05
+    assert sum(arrows(table.dropna(subset="p_value"))) < 0.05
     assert table.p_value.notna().mean() > 0.65
     assert signals.settings["data_lost"]["movement"] < 0.2
     long = gp.simulation.simulate_neurovascular(duration=760, eeg_rate=100)[0].set_annotations(None)
@@ -100,6 +100,13 @@ def test_the_headband_is_refused_with_a_remedy(data_dir):
     )
     with pytest.raises(ValueError, match="set_channel_types"):
         gp.neurovascular_connectivity(eeg, optics)
+    light = optics.copy().pick(range(4))
+    light.set_channel_types(dict.fromkeys(light.ch_names, "fnirs_od"), on_unit_change="ignore")
+    with pytest.raises(ValueError, match=r"'OPT00' do not name their wavelength.*rename_channels"):
+        gp.neurovascular_signals(eeg, light)
+    names = ["S1_D1 730", "S2_D2 730", "S1_D1 850", "S2_D2 850"]
+    light.rename_channels(dict(zip(light.ch_names, names)))
+    assert len(gp.neurovascular_signals(eeg, light, pairs="all", align="start").pairs) == 16
     assert table_of(optics, ([0], [1])).p_value.notna().all()
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import TypeAlias
 
 import mne
 import numpy as np
@@ -26,10 +25,10 @@ from .sensors.inventory import Inventory, take_inventory
 from .sensors.pairing import Link, Pairs, resolve_links
 from .sensors.positions import LayoutError, place_sites
 from .settings import SignalSettings
-from .timing.runs import joined, paired_runs, passband, pooled_info, timelines
+from .timing.clock import Align
+from .timing.runs import Recordings, joined, paired_runs, passband, pooled_info, timelines
 
 RESOLUTION = 1.0  # s, of a response's shape
-Recordings: TypeAlias = mne.io.BaseRaw | mne.BaseEpochs | Sequence[mne.io.BaseRaw | mne.BaseEpochs]
 
 
 @mne.verbose
@@ -39,7 +38,7 @@ def neurovascular_signals(
     *,
     bands: Mapping[str, tuple[float, float]] | None = None,
     pairs: Pairs = "nearest",
-    align: str | float = "auto",
+    align: Align | Sequence[Align] = "auto",
     task: Task = "auto",
     preprocessing: Preprocessing | None = None,
     n_jobs: int | None = None,

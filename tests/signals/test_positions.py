@@ -115,6 +115,15 @@ def test_size_origin_and_orientation_change_nothing(seed):
         assert largest_error(found, cap()) < 0.001
 
 
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("names", ["C3", "C3 C4", "Fp1 Fp2 T7 T8", "Fpz Fz FCz Cz CPz Pz Oz"])
+def test_a_few_electrodes_go_by_their_names_and_mirror_nothing(model, names):
+    eeg, nirs = cap(MODELS[model], names.split()), probe(MODELS[model])
+    assert largest_error(head_positions(eeg, eeg.ch_names), cap(names=names.split())) < 1e-6
+    sides = site_positions(nirs, ["S1_D1", "S7_D7"], eeg)
+    assert sides["S1_D1"][0] < -0.05 < 0.05 < sides["S7_D7"][0]
+
+
 def test_names_do_not_overrule_positions_that_belie_them():
     montage = mne.channels.make_standard_montage("biosemi128")
     places = head_positions(cap(montage, montage.ch_names), ["A1", "C3"])

@@ -78,9 +78,9 @@ def check_kinds(eeg: mne.Info, nirs: mne.Info) -> None:
     if any(kind.startswith("fnirs_td") for kind in types):
         raise ValueError(
             f"The fNIRS holds time-domain data ({types}), which MNE cannot convert to "
-            "haemoglobin. Export HbO and HbR from the device's software. Or keep the total "
-            "counts (moment 0, or the sum of the gates), name them like 'S1_D1 690', and type "
-            "them as 'fnirs_cw_amplitude' with set_channel_types."
+            "haemoglobin. Export HbO and HbR from the device's software. Or put the total "
+            "counts (moment 0, or the sum of the gates) in a RawArray of the type "
+            "'fnirs_cw_amplitude', with names like 'S1_D1 690' and the same positions."
         )
     raise ValueError(
         f"Found no fNIRS channels, only {types}. Pass the fNIRS recording too, or type its "

@@ -81,6 +81,11 @@ def group_sites(types: dict[str, str], locations: Sequence[Array]) -> dict[str, 
     }
 
 
+def metric_unit(length: float, usual: float) -> float:
+    """Return the power of ten that brings a length nearest to its usual value in m."""
+    return float(10 ** np.round(np.log10(usual / length)))
+
+
 def check_sites(sites: dict[str, Site]) -> None:
     """Refuse light that cannot be converted, and say so if the unit of length is wrong."""
     first = next(iter(sites.values()))
@@ -151,7 +156,7 @@ def _length_unit(distances: Array, points: Array) -> float:
     # Some files hold short channels alone, and some every source with every detector.
     if distances[-1] > 0.0049 and shortest <= LONG_DISTANCES[1] and (long < 0.08 or extent < 0.25):
         return 1.0
-    unit = float(10 ** np.round(np.log10(NOMINAL_DISTANCE / long)))
+    unit = metric_unit(long, NOMINAL_DISTANCE)
     if LONG_DISTANCES[0] <= unit * long <= LONG_DISTANCES[1]:
         return unit
     if shortest > 0.6 * long:

@@ -9,7 +9,7 @@ from mne.io.constants import FIFF
 
 from ...core.typing import Array
 from .channels import MEG_TYPES, channel_types, neural_channels, optical_sites, standard_name
-from .optodes import Site
+from .optodes import Site, metric_unit
 from .registration import (
     EAR_TO_EAR,
     LARGEST_MISFIT,
@@ -25,6 +25,7 @@ from .template import CENTRE, RADII, fiducial_transform, named_places, on_scalp
 __all__ = ["CENTRE", "RADII", "LayoutError", "head_positions", "site_positions"]
 
 SCALP_TYPES = ("eeg", "csd")
+BELIED = 0.06  # m from the place of its name, which no model of the head explains
 REMEDY = (
     'Give it a montage with set_montage, or pass pairs="all" or your own, such as '
     'pairs={"S1_D1": ["C3", "C1"]}.'
@@ -129,23 +130,20 @@ def _place_electrodes(names: list[str], points: dict[str, Array], fiducials: Arr
     if not located:
         return Cap(named)
     both = [name for name in located if name in named]
-    by_name = fit_names(*(np.reshape([side[n] for n in both], (-1, 3)) for side in (points, named)))
-    unit = 1.0
-    if by_name is None:
-        given = np.array([points[name] for name in located])
-        # A few electrodes may lie close together, and many may lie far from the origin.
-        extent = np.ptp(given, axis=0).max() if len(given) > 8 else 0
-        unit = _unit(float(extent or np.median(np.linalg.norm(given, axis=1))), 0.1)
-        warp = _checked(fit_electrodes(unit * given, fiducials), "EEG")
-        errors = [np.linalg.norm(warp(unit * points[n][None]) - named[n]) for n in both]
-        agree = np.less(errors, 0.04)
-    else:
+    given, expected = (np.reshape([side[n] for n in both], (-1, 3)) for side in (points, named))
+    if by_name := fit_names(given, expected):
         warp, agree = by_name
-    places = {name: point for name, point in named.items() if name not in points}
-    places |= {name: named[name] for name, agrees in zip(both, agree) if agrees}
+    else:
+        fit = fit_electrodes(np.array([points[name] for name in located]), fiducials)
+        if both == located and not fit.misfit < LARGEST_MISFIT:
+            return Cap(named)
+        warp = _checked(fit, "EEG")
+        agree = np.linalg.norm(warp(given) - expected, axis=1) < BELIED
+    belied = {name for name, agrees in zip(both, agree) if not agrees}
+    places = {name: point for name, point in named.items() if name not in belied}
     if rest := [name for name in located if name not in places]:
-        places |= zip(rest, warp(unit * np.array([points[name] for name in rest])))
-    return Cap(places, None if by_name is None else warp, fiducials)
+        places |= zip(rest, warp(np.array([points[name] for name in rest])))
+    return Cap(places, warp if by_name else None, fiducials)
 
 
 def _checked(fit: Fit, what: str) -> Warp:
@@ -175,9 +173,4 @@ def _fiducials(info: mne.Info) -> Array | None:
         return None
     if not np.cross(marks[1] - marks[0], marks[2] - marks[0]).any():
         return None
-    return marks * _unit(float(np.linalg.norm(marks[2] - marks[0])), EAR_TO_EAR)
-
-
-def _unit(length: float, usual: float) -> float:
-    """Return the power of ten that brings a length nearest to its usual value in m."""
-    return float(10 ** np.round(np.log10(usual / length)))
+    return marks * metric_unit(float(np.linalg.norm(marks[2] - marks[0])), EAR_TO_EAR)

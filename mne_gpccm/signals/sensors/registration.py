@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from mne.transforms import apply_trans
-from scipy import interpolate, linalg
+from scipy import interpolate
 
 from ...core.typing import Array
+from .optodes import metric_unit
 from .template import (
     fiducial_transform,
     from_sphere,
@@ -97,7 +98,15 @@ def fit_sphere(points: Array, fiducials: Array | None) -> Fit | None:
 
 
 def fit_electrodes(points: Array, fiducials: Array | None) -> Fit:
-    """Place electrodes by their geometry alone."""
+    """Place electrodes by their geometry alone, in whatever metric unit."""
+    # A few electrodes may lie close together, and many may lie far from the origin.
+    extent = np.ptp(points, axis=0).max() if len(points) > 8 else 0
+    unit = metric_unit(float(extent or np.median(np.linalg.norm(points, axis=1))), 0.1)
+    warp, misfit = _fit_metres(unit * points, fiducials)
+    return Fit(lambda others: warp(unit * others), misfit)
+
+
+def _fit_metres(points: Array, fiducials: Array | None) -> Fit:
     if sphere := fit_sphere(points, fiducials):
         return sphere
     to_head = np.eye(4) if fiducials is None else fiducial_transform(fiducials)
@@ -172,8 +181,11 @@ def _misfit(points: Array, oddness: float) -> float:
 
 def _similarity(points: Array, places: Array) -> Warp:
     origin, goal = points.mean(axis=0), places.mean(axis=0)
-    rotation, size = linalg.orthogonal_procrustes(points - origin, places - goal)
-    rotation *= size / np.sum((points - origin) ** 2)
+    left, sizes, right = np.linalg.svd((points - origin).T @ (places - goal))
+    # Points in one plane fit their mirror image too, which would swap the hemispheres.
+    if np.linalg.det(left @ right) < 0 and sizes[2] < 0.01 * sizes[0]:
+        right[2] *= -1
+    rotation = left @ right * sizes.sum() / np.sum((points - origin) ** 2)
     return lambda others: (others - origin) @ rotation + goal
 
 
