@@ -4,6 +4,7 @@ import inspect
 import io
 import uuid
 from collections.abc import Callable, Hashable, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -53,7 +54,7 @@ def run_recording(name: Hashable, entry: File | Sequence[object], analysis: Anal
     """Compute whatever is not saved yet; any error is this recording's alone."""
     try:
         with mne.use_log_level("error"):
-            items = entry if isinstance(entry, list | tuple) else [entry]
+            items = [entry] if isinstance(entry, str | PathLike) else entry
             eeg, nirs = analysis.read(*items)
             files = _files(name, recording_digest([eeg, nirs]), analysis)
             missing = {c: file for c, file in files.items() if not _is_readable(file)}

@@ -14,7 +14,7 @@ def describe_nuisance(analysis: Analysis) -> Iterator[str]:
     else:
         yield "No responses to events were removed."
     if cycles := [period for own in each for period in own.get("cycles", [])]:
-        yield f"Shared cycles with periods of {span(cycles, '.3g')} s were regressed out."
+        yield f"Strict cycles that a pair shared ({span(cycles, '.3g')} s long) were regressed out."
     if "members" in shared:
         yield from _confounds(analysis)
         yield from _rest_of_head(analysis)
