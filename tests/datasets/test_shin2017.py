@@ -6,6 +6,7 @@ import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import mne
 import numpy as np
 import pytest
 from scipy.io import savemat
@@ -44,8 +45,11 @@ def test_sessions_are_downloaded_once_and_aligned(tmp_path, monkeypatch, start):
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setattr(shin2017, "URL", f"http://127.0.0.1:{server.server_port}/")
-        shin2017.download(7, tmp_path / "data")
+        with mne.utils.catch_logging() as log:
+            shin2017.download(7, tmp_path / "data")
+            said = log.getvalue()
         server.shutdown()
+    assert said.index("GPL-3.0") < said.index("Downloading")
     sessions = shin2017.load(7, tmp_path / "data")
     assert [session.task for session in sessions] == ["imagery", "arithmetic"] * 3
     eeg, nirs, _, optodes = sessions[1]
@@ -57,3 +61,15 @@ def test_sessions_are_downloaded_once_and_aligned(tmp_path, monkeypatch, start):
     assert optodes["C3"] == "D2"
     nearest = gp.pair_sensors(eeg.info, nirs.info, n_nearest=1)
     assert (nearest["S1_D1"], nearest["S3_D2"]) == (["F7"], ["CCP3h"])
+
+
+def test_data_that_were_unpacked_by_hand_are_found(tmp_path, monkeypatch):
+    for kind, folder, labels, rate, codes in (
+        ("EEG", "subject 07/with occular artifact", ["Cz", "F7"], 200, [16, 32]),
+        ("NIRS", "subject 07", ["C1C3lowWL", "C1C3highWL"], 10, [1, 2]),
+    ):
+        archive(path := tmp_path / "zips" / kind / "all.zip", folder, labels, rate, 0, codes)
+        with zipfile.ZipFile(path) as zipped:
+            zipped.extractall(tmp_path / f"{kind}_01-29")
+    monkeypatch.delattr(shin2017.pooch, "retrieve")
+    assert len(shin2017.load(7, tmp_path)) == 6

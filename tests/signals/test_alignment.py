@@ -111,3 +111,20 @@ def test_band_power_is_centred_and_in_square_volts():
     assert np.nanmax(alpha) == pytest.approx(4.5e-12, rel=0.01)
     assert np.nanmax(beta) < 1e-16
     assert np.isnan(alpha[:25]).all()
+
+
+def test_one_recording_with_both_kinds_of_channel_needs_no_trigger():
+    eeg, nirs, pairs = sites("shared", 2, nirs_rate=100)
+    both = eeg.copy().add_channels([nirs], force_update_info=True)
+    both.annotations.append(150, 0, "EDGE boundary")
+    assert_on_the_true_clock(derived(both, None, pairs), nirs)
+
+
+def test_the_alignment_is_logged_and_a_stated_drift_is_followed():
+    eeg, nirs, pairs = marked()
+    other = late(nirs, ONSETS, 17.3, 0.004)
+    with mne.utils.catch_logging() as log:
+        derived(eeg, other, pairs, verbose=True)
+    assert "by 12 triggers: the offset of the fNIRS is 17.3" in log.getvalue()
+    clock = gp.Clock(offset=17.3, drift=0.004)
+    assert_on_the_true_clock(derived(eeg, other.set_annotations(None), pairs, align=[clock]), nirs)

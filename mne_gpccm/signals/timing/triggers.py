@@ -149,11 +149,9 @@ def _without_strays(
             a in seen_first and b in seen_second and (a, b) not in twins
             for a, b in zip(first[match.first], second[match.second])
         ]
-        if (
-            match is main
-            or _is_anchored(search, match)
-            or (np.mean(renamed) <= 0.5 and (luck < 0.01 or match.size >= MOST * many))
-        ):
+        complete = match.size >= MOST * many or 2 < few == match.size >= many - 2
+        credible = np.mean(renamed) <= 0.5 and (luck < 0.01 or complete)
+        if credible or match is main or _is_anchored(search, match):
             kept.append(match)
     return fitted(search.first, search.second, kept, search.tolerance, search.rate)
 
