@@ -141,3 +141,14 @@ def test_a_long_recording_with_events_needs_little_memory():
         assert tracemalloc.get_traced_memory()[1] < 400e6
     finally:
         tracemalloc.stop()
+
+
+def test_plain_triggers_cost_no_model_of_blocks():
+    """Events of over 2 s are no markers, so they give the answer."""
+    raw, onsets = raw_of(red_noise(0, (40, 1200)), list(map(str, range(40))), 2, "misc"), ONSETS
+    pairs = range(0, 40, 2), range(1, 40, 2)
+    alike = []
+    for duration in (1.9, 2.01):
+        raw.set_annotations(mne.Annotations(onsets, duration, "sync"))
+        alike.append(any_signals(raw, pairs, 1.0, None, "auto").series)
+    assert alike[0].leverage <= alike[1].leverage

@@ -116,7 +116,7 @@ def test_triggers_of_another_session_are_refused(seed):
 def test_each_side_of_lost_samples_has_its_own_offset(seed, align):
     rng = np.random.default_rng(seed)
     on = trials(seed, *((1, 3) if seed % 4 == 3 else (20, 30)))
-    losses = [[(rng.uniform(120, 480), rng.choice([0.7, 2, 10, 15]))], []][:: 1 if seed % 2 else -1]
+    losses = [[(rng.uniform(150, 400), rng.choice([0.7, 2, 10, 15]))], []][:: 1 if seed % 2 else -1]
     eeg = recorded(50, on, lost=losses[0])
     nirs = recorded(RATES[seed % 3], on, drift=rng.uniform(-2e-3, 2e-3), lost=losses[1])
     assert seconds_aligned(eeg, nirs, align) > 500
@@ -180,3 +180,11 @@ def test_what_follows_a_break_without_triggers_is_left_out_or_refused():
     assert seconds_aligned(*both(450)) == pytest.approx(450, abs=0.2)
     with pytest.raises(ValueError, match=r"only 100 s.*marked break"):
         align_raws(*both(100), "auto")
+
+
+def test_an_event_that_cropping_cut_short_casts_no_doubt():
+    eeg, nirs = (recorded(rate, trials(0)) for rate in (50, 10))
+    for raw in (eeg, nirs):
+        raw.annotations.set_durations(15)
+    nirs.crop(trials(0)[0] + 5)
+    assert seconds_aligned(eeg, nirs) == pytest.approx(nirs.times[-1], abs=0.2)

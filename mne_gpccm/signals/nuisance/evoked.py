@@ -18,6 +18,13 @@ APART = 1e7  # s between runs, so that no response reaches another
 UNLOCKED = 0.3  # the share of a regressor's size that mean responses must leave
 
 
+class Placed(NamedTuple):
+    """Events, and the time of each sample on their clock."""
+
+    events: Events
+    times: Array
+
+
 class Evoked(NamedTuple):
     """What is subtracted from epochs before any regression."""
 
@@ -51,11 +58,11 @@ class Evoked(NamedTuple):
         leverage = series.leverage + len(self.kinds) / n_epochs
         return replace(series, data=epochs.reshape(series.data.shape), leverage=leverage)
 
-    def remainder(self, design: Design, n_epochs: int, length: int) -> Design:
+    def remainder(self, design: Design, edges: Array) -> Design:
         """Take from regressors what the series lost, or regression would bring it back."""
         if not design.n_rows:
             return design
-        every = np.arange(n_epochs * length)
+        n_epochs, length, every = len(edges) - 1, edges[1], np.arange(edges[-1])
         design = design.cached(len(every))
         groups = np.full(n_epochs, len(self.kinds))  # the last group has no mean response
         for k, own in enumerate(self.kinds):
@@ -89,19 +96,17 @@ class Evoked(NamedTuple):
         return Design(len(kept), lambda samples: left(samples, design.at(samples))[kept])
 
 
-def laid_apart(runs: tuple[Surroundings, ...]) -> Surroundings:
-    """Put runs of epochs on one clock."""
+def annotations_around(series: Series, runs: tuple[Surroundings, ...], task: Task) -> Placed:
+    """Put the epochs of all runs on one clock, with the annotations that can reach them."""
+    if not runs:
+        return Placed(Events(np.empty(0), np.empty(0), np.empty(0, object)), series.times)
     starts = APART * np.arange(len(runs))
-    return Surroundings(
-        np.concatenate([start + run.onsets for start, run in zip(starts, runs)]),
-        Events.joined([run.events.shifted(start) for start, run in zip(starts, runs)]),
-    )
-
-
-def within_reach(events: Events, times: Array) -> Events:
-    """Drop the names of which no event comes near any of the times."""
-    middles, halves = events.onsets + events.durations / 2, events.durations / 2
-    near = np.abs(nearest_in(np.sort(times), middles + TAIL / 2)[1]) < halves + TAIL / 2
+    onsets = np.concatenate([start + run.onsets for start, run in zip(starts, runs)])
+    times = onsets.repeat(np.diff(series.edges)) + series.times
+    events = Events.joined([run.events.shifted(start) for start, run in zip(starts, runs)])
+    reach = (events.durations + TAIL) / 2
+    near = np.abs(nearest_in(np.sort(times), events.onsets + reach)[1]) < reach
+    # A name is kept or dropped as a whole, since its markers may count in twos.
     for rows in by_label(events.names):
         near[rows] = near[rows].any()
-    return events.pick(near)
+    return Placed(events.pick(near & in_task(events, task)), times)

@@ -13,9 +13,10 @@ from ..timing.schedule import Schedule
 from .confounds import confound_design, short_components
 from .cycles import remove_cycles
 from .design import Design
-from .evoked import Evoked, laid_apart, within_reach
+from .evoked import Evoked, annotations_around
 from .regression import regress_out
-from .task import Task, in_task, task_design, task_events
+from .task import Task, task_events, task_model
+from .toggles import toggled
 
 
 class Confounds(NamedTuple):
@@ -38,11 +39,6 @@ class Cleaned(NamedTuple):
     """Periods in s."""
 
 
-class _Modelled(NamedTuple):
-    design: Design
-    names: set[str]
-
-
 def remove_nuisance(
     series: Series,
     schedule: Schedule,
@@ -56,14 +52,18 @@ def remove_nuisance(
 
     The pairs of rows in ``cycles_of`` lose the strict cycles that they share as well.
     """
-    events = task_events(schedule.events, task)
+    events, times = task_events(schedule.events, task), series.times
     evoked = Evoked.of(schedule, task) if series.epoched else None
-    if evoked is None:
-        design = task_design(series.times, series.sfreq, events, spacing)
-        names = {label.name for label in events.names}
-    else:
-        design, names = _unlocked(series, schedule, task, evoked, spacing)
+    if evoked is not None:
+        events, times = annotations_around(series, schedule.surroundings, task)
+    design, toggles, blocks = task_model(times, series.sfreq, events, spacing)
+    names = {label.name for label in events.names}
+    if evoked is not None:
+        design, blocks = (evoked.remainder(own, series.edges) for own in (design, blocks))
         names |= {label.name for own in evoked.kinds for label in schedule.events.names[own]}
+    with_blocks = np.zeros(len(series.data), bool)
+    for onsets in toggles:
+        with_blocks |= toggled(series.data, times, onsets)
     if schedule.baselined:
         logger.info("The epochs were baselined, so each is centred; baseline=None has more power.")
 
@@ -78,7 +78,7 @@ def remove_nuisance(
         rows = np.vstack([named, short_components(short, series)])
         lagged = confound_design(series, rows, confounds.reach)
         design = Design.stacked([design, Design.of(lagged)])
-    cleaned = regress_out(without_evoked(series), design, spacing)
+    cleaned = _regressed(without_evoked(series), design, blocks, with_blocks, spacing)
     if series.epoched:
         cleaned = replace(cleaned, faults=_emptied(series, cleaned) | series.faults)
     periods: list[float] = []
@@ -90,18 +90,18 @@ def remove_nuisance(
     return Cleaned(cleaned, sorted(names), periods)
 
 
-def _unlocked(
-    series: Series, schedule: Schedule, task: Task, evoked: Evoked, spacing: float
-) -> _Modelled:
-    """Model the annotations around epochs, as far as mean responses do not hold them."""
-    if not schedule.surroundings:
-        return _Modelled(Design.stacked([]), set())
-    onsets, events = laid_apart(schedule.surroundings)
-    times = onsets.repeat(np.diff(series.edges)) + series.times
-    events = within_reach(events.pick(in_task(events, task)), times)
-    design = task_design(times, series.sfreq, events, spacing)
-    design = evoked.remainder(design, len(onsets), series.edges[1])
-    return _Modelled(design, {label.name for label in events.names})
+def _regressed(
+    series: Series, design: Design, blocks: Design, rows: Array, spacing: float
+) -> Series:
+    """Regress the design out of all series, and the blocks as well out of some rows."""
+    cleaned = regress_out(series, design, spacing)
+    if not rows.any():
+        return cleaned
+    some = replace(series, data=series.data[rows])
+    some = regress_out(some, Design.stacked([design, blocks]), spacing)
+    data = cleaned.data.copy()
+    data[rows] = some.data
+    return replace(some if rows.mean() > 0.5 else cleaned, data=data)
 
 
 def _emptied(before: Series, after: Series) -> dict[int, Fault]:

@@ -13,11 +13,22 @@ from .design import Design
 from .kinds import MIN_REPEATS, by_kind, by_label
 from .regression import MAX_REGRESSORS
 from .responses import LEAD, TAIL, Response, even_knots, response_design, widening_knots
+from .toggles import may_toggle
 
 Task = str | Collection[str] | None
 LONGEST = 90.0  # s, of a task whose end is not marked
 FEW, SOME = 6, 15  # rare events that can have a step response each, or only a level
 FAMILY, MAX_FAMILIES = 8, 3  # the events that it takes to share a fine shape; such shapes
+
+
+class TaskModel(NamedTuple):
+    """The regressors of a task."""
+
+    design: Design
+    toggles: list[Array]
+    """The onsets of each name that may mark starts and ends in turn."""
+    blocks: Design
+    """Further regressors, for the series that show such blocks."""
 
 
 class _Shape(NamedTuple):
@@ -51,7 +62,7 @@ def in_task(events: Events, task: Task) -> Array:
     return np.array([not label.conditions.isdisjoint(wanted) for label in events.names], bool)
 
 
-def task_design(times: Array, sfreq: float, events: Events, spacing: float) -> Design:
+def task_model(times: Array, sfreq: float, events: Events, spacing: float) -> TaskModel:
     """Model the events' responses at ``times``, with knots ``spacing`` apart if data allow.
 
     A repeated kind of event has a response of free shape. One or two blocks cannot tell a
@@ -64,7 +75,7 @@ def task_design(times: Array, sfreq: float, events: Events, spacing: float) -> D
     else:
         kinds, knots = by_kind(events.names), np.array([-spacing, spacing, 8 * spacing])
     responses = [Response(b.onsets, knots, b.ends) for b in once] if len(once) <= SOME else []
-    shapes, levels = [], []
+    shapes, levels, toggles = [], [], []
     for rows in (rows for rows in kinds if len(rows) >= MIN_REPEATS):
         onsets, durations, _ = events.pick(rows)
         if np.ptp(durations) > spacing or durations.max() > TAIL:
@@ -76,10 +87,11 @@ def task_design(times: Array, sfreq: float, events: Events, spacing: float) -> D
         shapes.append(_Shape(onsets, max(durations.max() + TAIL, min(np.median(to_next), LONGEST))))
         if durations.max() <= MARKER:
             levels += _until_next(events.onsets, rows, spacing)
-            if _may_alternate(onsets, rows):
-                responses.append(Response(onsets[::2], widening_knots(spacing), onsets[1::2]))
+            toggles += [onsets] if may_toggle(onsets, rows) else []
     budget = min(MAX_REGRESSORS, len(times) / sfreq / spacing / 4)
-    return response_design(responses + _within(budget, shapes, levels, events, spacing), times)
+    responses += _within(budget, shapes, levels, events, spacing)
+    blocks = [Response(own[::2], widening_knots(spacing), own[1::2]) for own in toggles]
+    return TaskModel(response_design(responses, times), toggles, response_design(blocks, times))
 
 
 def _wanted(task: Task) -> Collection[str]:
@@ -103,14 +115,6 @@ def _until_next(every: Array, rows: Array, spacing: float) -> list[_Blocks]:
     if len(rows) == len(every) or not len(lengths) or np.ptp(lengths) <= spacing:
         return []
     return [_Blocks(every[rows], ends)]
-
-
-def _may_alternate(onsets: Array, rows: Array) -> bool:
-    """Tell whether one name may mark both the start and the end of each block."""
-    gaps, adjacent = np.diff(onsets), np.diff(rows) == 1
-    short, long = sorted((np.median(gaps[::2]), np.median(gaps[1::2])))
-    paired = max(adjacent[::2].mean(), adjacent[1::2].mean()) >= 0.9
-    return bool(long > MARKER and (paired or long > 1.5 * short))
 
 
 def _within(

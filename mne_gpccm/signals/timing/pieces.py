@@ -143,6 +143,8 @@ def _missed(triggers: Events, matched: Array) -> Array:
     """Return the times of the triggers that should have had a match, and have none."""
     missed = is_shared(triggers.names, matched)
     missed[matched] = False
+    # Cropping moves the onset of an event that is under way to the first sample.
+    missed &= triggers.onsets > 1e-3
     return triggers.onsets[missed]
 
 
