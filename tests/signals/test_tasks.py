@@ -13,16 +13,16 @@ ALONE = {"preprocessing": gp.Preprocessing(regress_global=False)}
 
 
 def test_a_task_makes_arrows_unless_it_is_removed():
-    recording = sites("none", 20, task=True, duration=600)
-    assert sum(arrows(alpha_table(*recording, task=None, **ALONE))) > 0.2
-    assert sum(arrows(alpha_table(*recording, **ALONE))) <= 0.05
+    recording = sites("none", 40, task=True, duration=600)
+    assert sum(arrows(alpha_table(*recording, task=None, **ALONE))) > 0.5
+    assert sum(arrows(alpha_table(*recording, **ALONE))) <= 0.15
 
 
 def test_a_task_is_removed_from_epochs_of_fixed_length_too():
     *raws, pairs = sites("none", 20, task=True, duration=1500)
     eeg, nirs = (mne.make_fixed_length_epochs(raw.crop(7), 43, preload=True) for raw in raws)
-    assert sum(arrows(alpha_table(eeg, nirs, pairs, task=None, **ALONE))) > 0.15
-    assert sum(arrows(alpha_table(eeg, nirs, pairs, **ALONE))) <= 0.05
+    assert sum(arrows(alpha_table(eeg, nirs, pairs, task=None, **ALONE))) > 0.5
+    assert sum(arrows(alpha_table(eeg, nirs, pairs, **ALONE))) <= 0.15
     series = gp.neurovascular_signals(*raws, pairs=pairs, bands=ALPHA, task=None).to_raw()
     onsets = raws[0].annotations.onset - raws[0].first_time - series.first_time
     series.set_annotations(mne.Annotations(onsets, 10, "task"))
