@@ -19,12 +19,13 @@ from ...core.typing import Array
 from ..grid import MEMORY, Grid, filled
 from ..normalising import without_drift
 from ..whitening import DRIFT_LAG, Whitened, whitening_gain
-from .components import find_components
+from .components import MAX_COMPONENTS, find_components
 from .sites import choose_sites, distant_sites, linked_sites
 
 MIN_SITES = 5
-LONG_LAGS, SHORT_LAGS = (-8, -6, -4, -2, -1, 0, 1, 2, 4, 6, 8), (-3, -1, 0, 1, 3)  # ticks
-N_LONG = 2  # the leading components, which get the long lags
+# Ticks either way, for the two leading components and for the others. Every tick between is a
+# lag too: with gaps, the fit at high frequencies would disturb that at low ones.
+LONG_REACH, SHORT_REACH = 9, 1
 TICKS_A_REGRESSOR = 6
 
 
@@ -53,8 +54,8 @@ def without_rest_of_head(
     """Regress the components of the distant sites, with lags, out of the pairs' targets."""
     channels = head_rows(head)
     blood, good = _on_grid(head.series.data[channels], series, grid)
-    spare = good.any(axis=0).sum() // TICKS_A_REGRESSOR - N_LONG * len(LONG_LAGS)
-    weights, loadings = find_components(blood, good, N_LONG + max(spare // len(SHORT_LAGS), 0))
+    reaches = _reaches(np.count_nonzero(good.any(axis=0)) // TICKS_A_REGRESSOR)
+    weights, loadings = find_components(blood, good, len(reaches))
     seeds, seed_of = np.unique(pairs[:, 0], return_inverse=True)
     targets, target_of = np.unique(pairs[:, 1], return_inverse=True)
     distant = distant_sites(
@@ -67,7 +68,7 @@ def without_rest_of_head(
     choices = choose_sites(distant, linked, seed_of, target_of)
     originals = targets[choices.targets]
     check_series(len(originals), len(series.times))
-    regression = _Regression(blood, len(weights), grid)
+    regression = _Regression(blood, reaches[: len(weights)], grid)
 
     def regress(part: slice) -> Array:
         these = originals[part]
@@ -93,14 +94,14 @@ class _Regression:
     It is fitted on whitened rows, or the slowest waves alone would decide the weights.
     """
 
-    def __init__(self, blood: Array, n_components: int, grid: Grid) -> None:
+    def __init__(self, blood: Array, reaches: list[int], grid: Grid) -> None:
         self.blood, self.grid = blood, grid
         spectra = fft.rfft(blood)
         self.gain = whitening_gain(np.mean(np.abs(spectra) ** 2, axis=0, keepdims=True), grid)
         self.white = fft.irfft(spectra * self.gain)
-        lags = [LONG_LAGS if k < N_LONG else SHORT_LAGS for k in range(n_components)]
+        lags = [range(-reach, reach + 1) for reach in reaches]
         component, lag = np.array([(k, lag) for k, own in enumerate(lags) for lag in own]).T
-        self.belongs = component == np.arange(n_components)[:, None]
+        self.belongs = component == np.arange(len(reaches))[:, None]
         # The circle is padded, so a lag is a rotation.
         rotated = (np.arange(grid.n_ticks) - lag[:, None]) % grid.n_ticks
         self.index = rotated + grid.n_ticks * component[:, None]
@@ -117,6 +118,14 @@ class _Regression:
         fitted = np.linalg.solve(products, design @ targets).mT.astype(np.float32)
         filters = (fitted * self.belongs) @ self.turns
         return self.grid.samples(np.sum(filters * fft.rfft(mixes @ self.blood), axis=1))
+
+
+def _reaches(budget: int) -> list[int]:
+    """Give as many components their reach as a budget of regressors allows, and one at least."""
+    long, short = 2 * LONG_REACH + 1, 2 * SHORT_REACH + 1
+    n_long = 2 if budget >= 2 * long + 3 * short else 1
+    n_short = max(budget - n_long * long, 0) // short
+    return ([LONG_REACH] * n_long + [SHORT_REACH] * n_short)[:MAX_COMPONENTS]
 
 
 def _on_grid(data: Array, series: Series, grid: Grid) -> tuple[Array, Array]:
