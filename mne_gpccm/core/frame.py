@@ -65,7 +65,11 @@ class Frame:
 
     def versions(self, x: Array) -> Array:
         """Return the series as recorded, then any others that the null draws."""
-        return x[None] if self.draw is None else np.vstack([x, self.draw(x)])
+        if self.draw is None:
+            return x[..., None, :]
+        if x.ndim > 1:
+            return np.array([self.versions(row) for row in x])
+        return np.vstack([x, self.draw(x)])
 
     def moving(self, versions: Array) -> Array:
         """Pick those of :meth:`versions` that the null shifts."""

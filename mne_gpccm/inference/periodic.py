@@ -6,7 +6,6 @@ would get an arrow about one time in five.
 """
 
 from collections.abc import Mapping
-from functools import cache
 
 import numpy as np
 
@@ -24,19 +23,18 @@ STRONG, STRICT, PRESENT = 0.8, 0.93, 0.25  # autocorrelations at far lags
 
 def in_step(data: Mapping[int, Array], pairs: Array, rows: Array) -> Array:
     """Mark pairs in which both rhythms are strong, or one is strict and the other present."""
-    lasting = cache(lambda row: _persistence(data[row][rows[0] : rows[-1] + 1]))
-
-    def periodic(seed: int, target: int) -> bool:
-        if lasting(target) < PRESENT:
-            return False
-        less, more = sorted((lasting(seed), lasting(target)))
-        return less > STRONG or (more > STRICT and less > PRESENT)
-
-    return np.array([periodic(seed, target) for seed, target in pairs.tolist()])
+    lasting = np.zeros(pairs.shape)
+    lasting[:, 1] = _persistence(data, pairs[:, 1], rows)
+    if (doubtful := lasting[:, 1] > PRESENT).any():
+        lasting[doubtful, 0] = _persistence(data, pairs[doubtful, 0], rows)
+    less, more = np.sort(lasting).T
+    return (less > STRONG) | ((more > STRICT) & (less > PRESENT))
 
 
-def _persistence(x: Array) -> float:
+def _persistence(data: Mapping[int, Array], series: Array, rows: Array) -> Array:
     """Return the largest autocorrelation between an eighth and a quarter of the length."""
-    n = len(x)
-    own, overlap = autocorrelation(np.array([x, x != 0]), n // 4)[:, n // 8 :]  # gaps are zeros
-    return float(np.max(own / np.maximum(overlap, 0.25)))
+    unique, inverse = np.unique(series, return_inverse=True)
+    x = np.array([data[row][rows[0] : rows[-1] + 1] for row in unique.tolist()], np.float32)
+    n = x.shape[1]
+    own, overlap = autocorrelation(np.array([x, x != 0]), n // 4)[..., n // 8 :]  # gaps are zeros
+    return np.max(own / np.maximum(overlap, 0.25), axis=1)[inverse]

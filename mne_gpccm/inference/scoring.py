@@ -1,18 +1,18 @@
-"""Score many pairs in both directions, preparing each series once."""
+"""Score many pairs in both directions, preparing each effect once."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.frame import Frame
 from ..core.threads import thread_map
 from ..core.typing import Array
-from ..measures.base import Measure, Scores
+from ..measures.base import BatchedMeasure, Measure, Scores
 
-CACHED_SAMPLES = 2_000_000
+SAMPLES_A_TASK = 20_000  # of effects that are prepared together
+PAIRS_AT_ONCE = 64
+CAUSES_AN_EFFECT = 3  # that are prepared together
 
 
 class Batch(NamedTuple):
@@ -23,61 +23,91 @@ class Batch(NamedTuple):
     data: Mapping[int, Array]  # prepared series, by row
 
 
+class _Task(NamedTuple):
+    """Some effects with all of their causes. Effects are the larger to prepare and to hold."""
+
+    batch: Batch
+    backwards: bool
+    links: Array  # (cause, effect) by row
+    places: Array  # of the links among the batch's
+
+
 def score_batches(
     measure: Measure, batches: list[Batch], n_surrogates: int, n_jobs: int | None
 ) -> list[tuple[Scores, Scores]]:
-    """Return each batch's forward and reverse scores, a pair to a row.
-
-    A task is one effect with all of its causes: effects are the larger to prepare and
-    to hold, so each lives only as long as its task.
-    """
-    tasks: dict[tuple[int, bool, int], set[int]] = defaultdict(set)
-    for b, batch in enumerate(batches):
-        for backwards in (False, True) if measure.mirrored else (False,):
-            for seed, target in batch.pairs.tolist():
-                tasks[b, backwards, target].add(seed)
-                tasks[b, backwards, seed].add(target)
-
-    def view(b: int, backwards: bool, row: int) -> tuple[Array, Frame]:
-        x, frame = batches[b].data[row], batches[b].frame
-        # A window or a condition has its own mean and scale.
-        used = x.take(frame.rows)
-        mean = used.sum() / len(used)
-        x = (x - mean) / np.sqrt(max(used @ used / len(used) - mean**2, 1e-12))
-        return (x[::-1], frame.reversed) if backwards else (x, frame)
-
-    largest = max(batch.frame.n_times * max(batch.frame.n_versions, 1) for batch in batches)
-
-    @lru_cache(maxsize=CACHED_SAMPLES // largest + 1)
-    def cause(b: int, backwards: bool, row: int) -> Any:
-        return measure.cause(*view(b, backwards, row))
-
-    def run(task: tuple[int, bool, int]) -> dict[int, Scores]:
-        x, frame = view(*task)
-        effect = measure.effect(x, frame)
-        return {
-            row: measure.score(cause(*task[:2], row), effect, frame) for row in sorted(tasks[task])
-        }
-
-    done = dict(zip(tasks, thread_map(run, list(tasks), n_jobs, "Testing pairs")))
-
-    def stacked(b: int, backwards: bool, pairs: Array) -> Scores:
-        scores = [done[b, backwards, effect][cause] for cause, effect in pairs.tolist()]
-        observed, surrogate = (np.array(part, float) for part in zip(*scores))
-        surplus = max(surrogate.shape[1] - n_surrogates, 0) // 2
-        return Scores(observed, surrogate[:, surplus : surrogate.shape[1] - surplus])
-
-    def directed(b: int, pairs: Array) -> Scores:
-        scores = stacked(b, False, pairs)
-        if not measure.mirrored:
-            return scores
-        observed, surrogate = stacked(b, True, pairs[:, ::-1])
-        observed[:, 1:] = observed[:, :0:-1]
-        return Scores((scores.observed + observed) / 2, (scores.surrogate + surrogate) / 2)
-
+    """Return each batch's forward and reverse scores, a pair to a row."""
+    times = (False, True) if measure.mirrored else (False,)
+    tasks = [[list(_tasks(measure, batch, backwards)) for backwards in times] for batch in batches]
+    every = [task for batch in tasks for part in batch for task in part]
+    done = iter(thread_map(lambda task: _scored(measure, task), every, n_jobs, "Testing pairs"))
     results = []
-    for b, batch in enumerate(batches):
-        observed, surrogate = directed(b, batch.pairs[:, ::-1])
+    for batch in tasks:
+        observed, surrogate = _gathered(batch[0], done)
+        if measure.mirrored:
+            mirror = _gathered(batch[1], done)
+            mirror.observed[:, 1:] = mirror.observed[:, :0:-1]  # its blocks run backwards
+            observed, surrogate = (
+                (observed + mirror.observed) / 2,
+                (surrogate + mirror.surrogate) / 2,
+            )
+        surplus, half = max(surrogate.shape[1] - n_surrogates, 0) // 2, len(observed) // 2
+        surrogate = surrogate[:, surplus : surrogate.shape[1] - surplus]
         # Delaying the target by s misaligns the pair as delaying the seed by n - s does.
-        results.append((directed(b, batch.pairs), Scores(observed, surrogate[:, ::-1])))
+        results.append(
+            (
+                Scores(observed[:half], surrogate[:half]),
+                Scores(observed[half:], surrogate[half:, ::-1]),
+            )
+        )
     return results
+
+
+def _tasks(measure: Measure, batch: Batch, backwards: bool) -> Iterator[_Task]:
+    """Cover the forward links, then the reverse ones; in reversed time each is turned round."""
+    links = np.vstack([batch.pairs, batch.pairs[:, ::-1]])[:, :: -1 if backwards else 1]
+    rank = np.unique(links[:, 1], return_inverse=True)[1]
+    n_tasks = rank.max() // _at_once(measure, batch.frame) + 1
+    task_of = rank * n_tasks // (rank.max() + 1)
+    order = np.argsort(task_of, kind="stable")
+    for places in np.split(order, np.flatnonzero(np.diff(task_of[order])) + 1):
+        yield _Task(batch, backwards, links[places], places)
+
+
+def _at_once(measure: Measure, frame: Frame) -> int:
+    return SAMPLES_A_TASK // len(frame.rows) + 1 if isinstance(measure, BatchedMeasure) else 1
+
+
+def _scored(measure: Measure, task: _Task) -> Scores:
+    frame = task.batch.frame.reversed if task.backwards else task.batch.frame
+    effect_rows, effect_of = np.unique(task.links[:, 1], return_inverse=True)
+    cause_rows, cause_of = np.unique(task.links[:, 0], return_inverse=True)
+    effects = measure.effects(_rescaled(task, effect_rows), frame)
+    size = CAUSES_AN_EFFECT * _at_once(measure, frame) // max(frame.n_versions, 1) + 1
+    observed, surrogate, order = [], [], []
+    for first in range(0, len(cause_rows), size):
+        causes = measure.causes(_rescaled(task, cause_rows[first : first + size]), frame)
+        links = np.flatnonzero((cause_of >= first) & (cause_of < first + size))
+        for own in np.array_split(links, -(-len(links) // PAIRS_AT_ONCE)):
+            scores = measure.scores(
+                causes, effects, np.c_[cause_of[own] - first, effect_of[own]], frame
+            )
+            observed.append(scores.observed)
+            surrogate.append(scores.surrogate)
+            order.append(own)
+    back = np.concatenate(order).argsort()
+    return Scores(np.vstack(observed)[back], np.vstack(surrogate)[back])
+
+
+def _rescaled(task: _Task, rows: Array) -> Array:
+    """Give a window or a condition its own mean and scale."""
+    data = np.array([task.batch.data[row] for row in rows.tolist()])
+    used = data.take(task.batch.frame.rows, axis=1)
+    mean = used.mean(axis=1, keepdims=True)
+    data -= mean
+    data /= np.sqrt(np.maximum(np.vecdot(used, used)[:, None] / used.shape[1] - mean**2, 1e-12))
+    return data[:, ::-1] if task.backwards else data
+
+
+def _gathered(tasks: list[_Task], done: Iterator[Scores]) -> Scores:
+    parts, back = [next(done) for _ in tasks], np.concatenate([t.places for t in tasks]).argsort()
+    return Scores(*(np.vstack(side)[back] for side in zip(*parts)))

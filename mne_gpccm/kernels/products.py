@@ -3,8 +3,11 @@
 For a cause's column ``c``, an effect's column ``e`` and a shift ``s``, the sum over rows
 of ``c[i] * e[(i + s) % n]`` is a circular cross-correlation, which an FFT gives for all
 ``s``. Shifts a stride apart are a sum of shorter ones, one per phase of the stride.
+
+Every array has a first axis of series, or of pairs. A pair is (cause, effect).
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,86 +17,105 @@ from ..core.frame import Frame
 from ..core.typing import Array
 from .jit import kernel
 
+PRODUCTS_IN_CACHE = 2**18
+
 
 class EffectColumns(NamedTuple):
-    """The effect's columns."""
+    """The effects' columns."""
 
-    columns: Array  # (n_columns, n_rows)
+    columns: Array  # (n_series, n_columns, n_rows)
     circle: Array  # the columns from the first shift on, wrapped around
-    spectrum: Array  # (n_columns, stride, 2, n_frequencies)
+    spectrum: Array  # (n_series, n_columns, stride, 2 * n_frequencies)
 
 
 class CauseColumns(NamedTuple):
-    """The cause's columns: one or more functions of it, each at successive lags."""
+    """The causes' columns: one or more functions of each, at successive lags."""
 
-    columns: Array  # as recorded, (n_functions * n_lags, n_rows)
-    spectrum: Array  # (n_columns or n_functions, n_versions, stride, 2, n_frequencies)
+    columns: Array  # as recorded, (n_series, n_functions * n_lags, n_rows)
+    spectrum: Array  # (n_series, n_columns or n_functions, n_versions, stride, 2 * n_frequencies)
     jumps: Array  # from the previous lag's column at the frame's joins, by function and lag
 
 
 def effect_columns(columns: Array, frame: Frame) -> EffectColumns:
-    """Prepare the effect's columns, shape (n_columns, n_rows)."""
+    """Prepare columns of shape (n_series, n_columns, n_rows)."""
     columns = np.ascontiguousarray(columns, np.float32)
-    circle = _wrapped(columns, frame.start, _size(frame) * frame.stride)
+    n_rows, length = columns.shape[-1], _size(frame) * frame.stride
+    turns, rest = divmod(frame.start + length, n_rows)
+    parts = [columns] * turns + [columns[..., :rest]]
+    circle = np.concatenate([parts[0][..., frame.start :], *parts[1:]], axis=-1)
     return EffectColumns(columns, circle, _spectrum(circle, frame))
 
 
 def cause_columns(columns: Array, frame: Frame) -> CauseColumns:
-    """Prepare the cause's columns, shape (n_versions, n_functions, n_lags, n_rows).
+    """Prepare columns of shape (n_series, n_versions, n_functions, n_lags, n_rows).
 
-    The versions are those of :meth:`Frame.versions`, the lags those of
-    :meth:`Frame.past`.
+    The versions are those of :meth:`Frame.versions`, the lags those of :meth:`Frame.past`.
     """
     columns = np.ascontiguousarray(columns, np.float32)
-    n_rows = columns.shape[-1]
-    versions = frame.moving(columns)
+    n_series, n_rows = len(columns), columns.shape[-1]
+    shifted, jumps = columns[:, -frame.n_versions :], np.empty(0, np.float32)
     if _chained(frame):
-        jumps = _jumps(versions[0], frame)
-        versions = versions[:, :, :1]
-    else:
-        jumps = np.empty((0, 0, 0), np.float32)
-    by_column = versions.reshape(frame.n_versions, -1, n_rows).swapaxes(0, 1)
-    padded = np.zeros((*by_column.shape[:2], _size(frame) * frame.stride), np.float32)
+        joins, own = frame.joins, shifted[:, 0]
+        jumps = own[:, :, 1:].take(joins, -1) - own[:, :, :-1].take(joins - frame.lag, -1)
+        shifted = shifted[:, :, :, :1]
+    by_column = shifted.reshape(n_series, frame.n_versions, -1, n_rows).swapaxes(1, 2)
+    padded = np.zeros((*by_column.shape[:3], _size(frame) * frame.stride), np.float32)
     padded[..., :n_rows] = by_column
-    return CauseColumns(columns[0].reshape(-1, n_rows), _spectrum(padded, frame), jumps)
+    recorded = np.ascontiguousarray(columns[:, 0].reshape(n_series, -1, n_rows))
+    return CauseColumns(recorded, _spectrum(padded, frame), jumps)
 
 
-def surrogate_products(cause: CauseColumns, effect: EffectColumns, frame: Frame) -> Array:
-    """Return shape (n_cause_columns, n_effect_columns, n_versions * count)."""
-    spectra = _cross_spectra(cause.spectrum, effect.spectrum).view(np.complex64)
-    products = fft.irfft(spectra, _size(frame), overwrite_x=True)
-    if _chained(frame):
-        return _chain(products, effect.circle, frame.joins, cause.jumps, frame.lag, frame.count)
-    lanes = np.ascontiguousarray(products[..., : frame.count])
-    return lanes.reshape(*products.shape[:2], -1)
+def surrogate_scores(
+    causes: CauseColumns,
+    effects: EffectColumns,
+    pairs: Array,
+    frame: Frame,
+    score: Callable[[Array, Array], Array],
+) -> Array:
+    """Score the surrogates' products, as few pairs at a time as stay in the cache.
+
+    ``score`` takes products of shape (n_pairs, n_cause_columns, n_effect_columns,
+    n_versions * count), and those pairs.
+    """
+    each = causes.columns.shape[1] * effects.columns.shape[1] * frame.n_versions * frame.count
+    step = PRODUCTS_IN_CACHE // max(each, effects.spectrum[0].size) + 1
+    parts = [pairs[start : start + step] for start in range(0, len(pairs), step)]
+    return np.vstack([score(_products(causes, effects, part, frame), part) for part in parts])
 
 
-@kernel
-def jackknife_products(first: Array, second: Array, blocks: Array) -> Array:
+def jackknife_products(first: Array, second: Array, pairs: Array, blocks: Array) -> Array:
     """Sum products over all rows, then with each block left out, along the last axis."""
-    out = np.empty((len(first), len(second), len(blocks)), np.float32)
-    for a in range(len(first)):
-        for b in range(len(second)):
-            total = 0.0
-            for block in range(1, len(blocks)):
-                part = np.float32(0)
-                for i in range(np.uint64(blocks[block - 1]), np.uint64(blocks[block])):
-                    part += first[a, i] * second[b, i]
-                out[a, b, block] = part
-                total += float(part)
-            out[a, b, 0] = total
-            for block in range(1, len(blocks)):
-                out[a, b, block] = total - out[a, b, block]
+    out = np.empty((len(pairs), first.shape[1], second.shape[1], len(blocks)), np.float32)
+    _jackknife(first, second, pairs, blocks.astype(np.uint64), first is second, out)
     return out
 
 
-def own_products(columns: Array, frame: Frame) -> tuple[Array, Array]:
-    """Multiply a cause's columns with each other: observed, and for each moving version."""
-    columns = columns.reshape(len(columns), -1, columns.shape[-1])
-    recorded = np.ascontiguousarray(columns[0], np.float32)
-    versions = frame.moving(columns)
-    surrogate = np.ascontiguousarray((versions @ versions.mT).T, np.float32)
-    return jackknife_products(recorded, recorded, frame.blocks), surrogate
+def own_products(columns: Array, blocks: Array) -> Array:
+    """Multiply each series' columns with each other, as :func:`jackknife_products` does."""
+    columns = np.ascontiguousarray(columns, np.float32)
+    return jackknife_products(
+        columns, columns, np.arange(len(columns)).repeat(2).reshape(-1, 2), blocks
+    )
+
+
+def shifted_own_products(columns: Array, frame: Frame) -> Array:
+    """Do so over all rows, with a last axis for the versions that the null shifts."""
+    shifted = columns[:, -frame.n_versions :]
+    shifted = shifted.reshape(*shifted.shape[:2], -1, columns.shape[-1])
+    return np.ascontiguousarray(np.moveaxis(shifted @ shifted.mT, 1, -1), np.float32)
+
+
+def _products(causes: CauseColumns, effects: EffectColumns, pairs: Array, frame: Frame) -> Array:
+    _, n_transformed, n_versions, _, width = causes.spectrum.shape
+    n_effect = effects.columns.shape[1]
+    spectra = np.zeros((len(pairs), n_transformed, n_effect, n_versions, width), np.float32)
+    _cross_spectra(causes.spectrum, effects.spectrum, pairs, spectra)
+    products = fft.irfft(spectra.view(np.complex64), _size(frame), overwrite_x=True)
+    if not _chained(frame):
+        return np.ascontiguousarray(products[..., : frame.count]).reshape(*spectra.shape[:3], -1)
+    out = np.empty((len(pairs), causes.columns.shape[1], n_effect, frame.count), np.float32)
+    _chain(products, effects.circle, causes.jumps, pairs, frame.joins, frame.lag, out)
+    return out
 
 
 def _chained(frame: Frame) -> bool:
@@ -112,64 +134,63 @@ def _size(frame: Frame) -> int:
 
 def _spectrum(columns: Array, frame: Frame) -> Array:
     phases = columns.reshape(*columns.shape[:-1], -1, frame.stride).mT
-    spectrum = fft.rfft(phases)
-    return np.ascontiguousarray(np.ascontiguousarray(spectrum)[..., None].view(np.float32).mT)
+    return np.ascontiguousarray(fft.rfft(phases)).view(np.float32)
 
 
 @kernel
-def _wrapped(columns: Array, start: int, length: int) -> Array:
-    n = columns.shape[1]
-    out = np.empty((len(columns), length), np.float32)
-    for c in range(len(columns)):
-        done = 0
-        while done < length:
-            at = (start + done) % n
-            source, sink = columns[c, at:], out[c, done:]
-            for i in range(min(len(source), len(sink))):
-                sink[i] = source[i]
-            done += n - at
-    return out
-
-
-def _jumps(columns: Array, frame: Frame) -> Array:
-    joins = frame.joins
-    return columns[:, 1:].take(joins, -1) - columns[:, :-1].take(joins - frame.lag, -1)
-
-
-@kernel
-def _cross_spectra(cause: Array, effect: Array) -> Array:
-    """Sum conj(cause) * effect over phases; real and imaginary parts alternate."""
-    n_columns, n_versions, stride, _, n_frequencies = cause.shape
-    out = np.empty((n_columns, len(effect), n_versions, 2 * n_frequencies), np.float32)
-    real, imag = (np.zeros(n_frequencies, np.float32), np.zeros(n_frequencies, np.float32))
-    for b in range(len(effect)):
-        for a in range(n_columns):
-            for v in range(n_versions):
-                for p in range(stride):
-                    for f in range(n_frequencies):
-                        cr, ci = cause[a, v, p, 0, f], cause[a, v, p, 1, f]
-                        er, ei = effect[b, p, 0, f], effect[b, p, 1, f]
-                        real[f] += cr * er + ci * ei
-                        imag[f] += cr * ei - ci * er
-                for f in range(n_frequencies):
-                    out[a, b, v, 2 * f], out[a, b, v, 2 * f + 1] = real[f], imag[f]
-                    real[f] = imag[f] = 0
-    return out
+def _jackknife(
+    first: Array, second: Array, pairs: Array, blocks: Array, symmetric: bool, out: Array
+) -> None:
+    for p in range(len(pairs)):
+        left, right = first[pairs[p, 0]], second[pairs[p, 1]]
+        for a in range(len(left)):
+            for b in range(a + 1 if symmetric else len(right)):
+                total = 0.0
+                for block in range(1, len(blocks)):
+                    part = np.float32(0)
+                    for i in range(blocks[block - 1], blocks[block]):
+                        part += left[a, i] * right[b, i]
+                    out[p, a, b, block] = part
+                    total += part  # type: ignore[assignment]
+                out[p, a, b, 0] = 0
+                for block in range(len(blocks)):
+                    out[p, a, b, block] = total - out[p, a, b, block]
+                    if symmetric:
+                        out[p, b, a, block] = out[p, a, b, block]
 
 
 @kernel
-def _chain(first: Array, circle: Array, joins: Array, jumps: Array, lag: int, count: int) -> Array:
-    """Derive each lag's products from the previous lag's, mending them at the joins."""
-    n_functions, n_lags = len(jumps), jumps.shape[1] + 1
-    out = np.empty((n_functions * n_lags, len(circle), count), np.float32)
-    for function in range(n_functions):
-        for b in range(len(circle)):
-            for j in range(n_lags):
-                lanes = first[function, b, 0, j * lag : count + (n_lags - 1) * lag]
-                for k in range(len(joins) if j else 0):
-                    jump, effect = jumps[function, j - 1, k], circle[b, joins[k] :]
-                    for m in range(len(lanes)):
-                        lanes[m] += jump * effect[m]
-                for m in range(count):
-                    out[function * n_lags + j, b, m] = lanes[m]
-    return out
+def _cross_spectra(causes: Array, effects: Array, pairs: Array, out: Array) -> None:
+    """Add up conj(cause) * effect over phases; real and imaginary parts alternate."""
+    _, n_columns, n_versions, stride, width = causes.shape
+    for p in range(len(pairs)):
+        for b in range(effects.shape[1]):
+            for a in range(n_columns):
+                for v in range(n_versions):
+                    for phase in range(stride):
+                        c, e = causes[pairs[p, 0], a, v, phase], effects[pairs[p, 1], b, phase]
+                        sink = out[p, a, b, v]
+                        for f in range(width // 2):
+                            cr, ci, er, ei = c[2 * f], c[2 * f + 1], e[2 * f], e[2 * f + 1]
+                            sink[2 * f] += cr * er + ci * ei
+                            sink[2 * f + 1] += cr * ei - ci * er
+
+
+@kernel
+def _chain(
+    first: Array, circles: Array, jumps: Array, pairs: Array, joins: Array, lag: int, out: Array
+) -> None:
+    """Get each lag's products from the previous lag's, mending them at the joins."""
+    n_functions, n_lags, count = jumps.shape[1], jumps.shape[2] + 1, out.shape[3]
+    for p in range(len(pairs)):
+        for function in range(n_functions):
+            for b in range(circles.shape[1]):
+                for j in range(n_lags):
+                    lanes = first[p, function, b, 0, j * lag : count + (n_lags - 1) * lag]
+                    for k in range(len(joins) if j else 0):
+                        jump = jumps[pairs[p, 0], function, j - 1, k]
+                        effect = circles[pairs[p, 1], b, joins[k] :]
+                        for m in range(len(lanes)):
+                            lanes[m] += jump * effect[m]
+                    for m in range(count):
+                        out[p, function * n_lags + j, b, m] = lanes[m]

@@ -1,7 +1,7 @@
 """Algorithmic information transfer as a tested measure."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,19 +16,36 @@ from ..kernels.coding import (
     regressor_lengths,
 )
 from ..kernels.jit import kernel
-from ..kernels.lanes import eliminate, joint_products, swapped
+from ..kernels.lanes import diagonal, eliminate, joint_products
 from ..kernels.products import (
+    CauseColumns,
+    EffectColumns,
     cause_columns,
     effect_columns,
     jackknife_products,
     own_products,
-    surrogate_products,
+    shifted_own_products,
+    surrogate_scores,
 )
-from .base import Measure, Scores, left_out
+from .base import BatchedMeasure, Scores, left_out
+
+
+class _Stage(NamedTuple):
+    """What is coded: all rows, or only the first, whose savings are then subtracted."""
+
+    blocks: Array
+    columns: EffectColumns
+    own: Array
+
+
+class _Causes(NamedTuple):
+    past: CauseColumns
+    observed: list[Array]  # its own products, by stage
+    shifted: list[Array]
 
 
 @dataclass(frozen=True)
-class AIT(Measure):
+class AIT(BatchedMeasure):
     """Algorithmic information transfer, ``method="ait"``.
 
     The bits per sample that the cause's past, at ``dim - 1`` lags, saves in a
@@ -65,58 +82,53 @@ class AIT(Measure):
         """Enough to count some beyond those that only teach."""
         return self.burn_in * 4 // 3 + 20
 
-    def effect(self, x: Array, frame: Frame) -> Any:
+    def effects(self, data: Array, frame: Frame) -> Array | list[_Stage]:
         """Take a constant, the effect's past and, last, its present."""
-        states = frame.past(x)
+        states = frame.past(data)
         if self.model != "bayes":
-            return states[::-1]
-        columns = np.vstack([np.ones(len(frame.rows)), *_terms(states[1:]), states[0]])
-        effect_side = effect_columns(columns, frame)
-        early = np.minimum(frame.blocks, self.burn_in)
-        own = [
-            jackknife_products(effect_side.columns, effect_side.columns, b)
-            for b in (frame.blocks, early)
+            return states[:, ::-1]
+        present, past = states[:, :1], states[:, 1:]
+        columns = np.hstack([np.ones_like(present), past, _squares(past), present])
+        early = columns * (np.arange(len(frame.rows)) < self.burn_in)
+        return [
+            _Stage(blocks, effect_columns(own, frame), own_products(own, blocks))
+            for own, blocks in ((columns, frame.blocks), (early, self._early(frame)))
         ]
-        return (
-            effect_side,
-            own,
-            effect_columns(columns * (np.arange(len(frame.rows)) < self.burn_in), frame),
-        )
 
-    def cause(self, x: Array, frame: Frame) -> Any:
+    def causes(self, data: Array, frame: Frame) -> Array | _Causes:
         """Take the cause's past, and its products over all rows and over the first."""
-        past = frame.past(frame.versions(x))[:, 1:]
+        past = frame.past(frame.versions(data))[:, :, 1:]
         if self.model != "bayes":
             return past
-        columns = _terms(past).swapaxes(0, 1)
-        cause_side = cause_columns(columns, frame)
-        early = np.minimum(frame.blocks, self.burn_in)
-        observed = jackknife_products(cause_side.columns, cause_side.columns, early)
-        versions = frame.moving(columns).reshape(frame.n_versions, -1, len(frame.rows))
-        surrogate = _early_products(np.ascontiguousarray(versions), frame.shifts, self.burn_in)
-        return cause_side, own_products(columns, frame), (observed, surrogate)
+        terms = np.stack([past, _squares(past)], axis=2)
+        columns = cause_columns(terms, frame)
+        shifted = terms[:, -frame.n_versions :].reshape(
+            len(data), frame.n_versions, -1, len(frame.rows)
+        )
+        early = [
+            _early_products(np.ascontiguousarray(x), frame.shifts, self.burn_in) for x in shifted
+        ]
+        return _Causes(
+            columns,
+            [own_products(columns.columns, b) for b in (frame.blocks, self._early(frame))],
+            [shifted_own_products(terms, frame), np.array(early)],
+        )
 
-    def score(self, cause: Any, effect: Any, frame: Frame) -> Scores:
+    def scores(self, causes: Any, effects: Any, pairs: Array, frame: Frame) -> Scores:
         """Subtract the savings of the first states from those of all."""
-        early = np.minimum(frame.blocks, self.burn_in)
         if self.model != "bayes":
-            return self._refitted(cause, effect, replace(frame, blocks=frame.blocks - early))
-        cause_side, *causes = cause
-        effect_side, effects, first = effect
-        savings = []
-        for blocks, columns, source, own in zip(
-            (frame.blocks, early), (effect_side, first), causes, effects
-        ):
-            sizes = blocks[-1] - np.r_[0, np.diff(blocks)]
-            observed = jackknife_products(cause_side.columns, effect_side.columns, blocks)
-            surrogate = surrogate_products(cause_side, columns, frame)
-            savings += [
-                _savings(source[0], observed, own, sizes),
-                _savings(source[1], surrogate, own[..., :1].copy(), sizes[:1]),
-                sizes,
-            ]
-        observed, surrogate, counted = (a - b for a, b in zip(savings[:3], savings[3:]))
-        return Scores(observed / counted, surrogate / counted[0])
+            counted = replace(frame, blocks=frame.blocks - self._early(frame))
+            found = [self._refitted(causes[c], effects[e], counted) for c, e in pairs]
+            return Scores(*map(np.array, zip(*found)))
+        whole, early = (_stage_savings(causes, k, effects[k], pairs, frame) for k in (0, 1))
+        counts = _sizes(frame.blocks) - _sizes(self._early(frame))
+        return Scores(
+            (whole.observed - early.observed) / counts,
+            (whole.surrogate - early.surrogate) / counts[0],
+        )
+
+    def _early(self, frame: Frame) -> Array:
+        return np.minimum(frame.blocks, self.burn_in)
 
     def index(self, forward: Array, reverse: Array) -> Array:
         """Take the difference in nats, as the other measures do."""
@@ -136,8 +148,27 @@ class AIT(Measure):
         return Scores(left_out(alone - counted(cause[0]), frame.blocks), np.array(surrogate))
 
 
-def _terms(values: Array) -> Array:
-    return np.array([values, (values**2 - 1) / 2])
+def _squares(values: Array) -> Array:
+    return (values**2 - 1) / 2
+
+
+def _sizes(blocks: Array) -> Array:
+    """Count the rows in all, and without each block."""
+    return blocks[-1] - np.r_[0, np.diff(blocks)]
+
+
+def _stage_savings(causes: _Causes, k: int, stage: _Stage, pairs: Array, frame: Frame) -> Scores:
+    sizes = _sizes(stage.blocks)
+
+    def shifted(cross: Array, which: Array) -> Array:
+        own = stage.own[which[:, 1], ..., :1]
+        return _savings(causes.shifted[k][which[:, 0]], cross, own, sizes[:1])
+
+    cross = jackknife_products(causes.past.columns, stage.columns.columns, pairs, stage.blocks)
+    return Scores(
+        _savings(causes.observed[k][pairs[:, 0]], cross, stage.own[pairs[:, 1]], sizes),
+        surrogate_scores(causes.past, stage.columns, pairs, frame, shifted),
+    )
 
 
 @kernel
@@ -159,28 +190,20 @@ def _early_products(versions: Array, shifts: Array, width: int) -> Array:
     return out
 
 
-@kernel
 def _savings(cause: Array, cross: Array, effect: Array, sizes: Array) -> Array:
     """Return the log ratio of evidences in bits, which is what a prequential code saves."""
-    n_cause, n_lanes, t = len(cause), cross.shape[2], len(effect) - 1
-    both = joint_products(effect, swapped(cross), cause)
-    for a in range(len(both)):
-        prior = OWN_PRECISION if a < t else 1.0 if a == t else SOURCE_PRECISION
-        for m in range(n_lanes):
-            both[a, a, m] += prior + 1e-6 * sizes[0]
+    n_cause, t = cause.shape[1], effect.shape[1] - 1
+    both = joint_products(effect, cross, cause)
+    precisions = np.repeat([OWN_PRECISION, 1, SOURCE_PRECISION], [t, 1, n_cause])
+    diagonal(both)[:] += (precisions + 1e-6 * sizes[0]).astype(np.float32)[:, None]
     eliminate(both, t)
-    alone = both[t : t + 1, t : t + 1].copy()
-    rest = joint_products(both[t + 1 :, t + 1 :].copy(), both[t + 1 :, t : t + 1].copy(), alone)
+    alone = both[:, t : t + 1, t : t + 1]
+    rest = joint_products(both[:, t + 1 :, t + 1 :], both[:, None, t + 1 :, t], alone)
     eliminate(rest, n_cause)
-    out = np.empty(n_lanes)
-    for m in range(n_lanes):
-        squares, occam, linear, nats = float(alone[0, 0, m]), 1.0, 0.0, 0.0
-        for a in range(n_cause):
-            squares -= rest[-1, a, m] ** 2 / rest[a, a, m]
-            occam *= rest[a, a, m] / SOURCE_PRECISION
-            if a + 1 == n_cause or 2 * (a + 1) == n_cause:
-                size = sizes[min(m, len(sizes) - 1)] + 1
-                linear = nats
-                nats = (size * np.log(alone[0, 0, m] / squares) - np.log(occam)) / 2
-        out[m] = np.logaddexp(linear, nats) / np.log(2) - 1
-    return out
+    pivots = diagonal(rest)[:, :-1]
+    # One code takes the cause's past values, and another their squares too.
+    halves = (len(rest), 2, n_cause // 2, -1)
+    explained = (rest[:, -1, :-1] ** 2 / pivots).reshape(halves).sum(axis=2).cumsum(axis=1)
+    occam = np.log(pivots / SOURCE_PRECISION).reshape(halves).sum(axis=2).cumsum(axis=1)
+    nats = -((sizes + 1) * np.log1p(-explained / alone[:, 0]) + occam) / 2
+    return np.logaddexp(nats[:, 0], nats[:, 1]) / np.log(2) - 1

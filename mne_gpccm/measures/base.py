@@ -55,6 +55,19 @@ class Measure(ABC):
     def score(self, cause: Any, effect: Any, frame: Frame) -> Scores:
         """Score cause → effect."""
 
+    def causes(self, data: Array, frame: Frame) -> Any:
+        """Prepare the rows of ``data`` as causes."""
+        return [self.cause(x, frame) for x in data]
+
+    def effects(self, data: Array, frame: Frame) -> Any:
+        """Prepare the rows of ``data`` as effects."""
+        return [self.effect(x, frame) for x in data]
+
+    def scores(self, causes: Any, effects: Any, pairs: Array, frame: Frame) -> Scores:
+        """Score pairs of (cause, effect), a row each."""
+        found = [self.score(causes[c], effects[e], frame) for c, e in pairs.tolist()]
+        return Scores(*map(np.array, zip(*found)))
+
     def index(self, forward: Array, reverse: Array) -> Array:
         """Turn two strengths into a direction in [-1, 1] (Ghouse et al., Eq. 15)."""
         return np.tanh((forward - reverse) / 2)
@@ -62,6 +75,28 @@ class Measure(ABC):
     def stabilised(self, strength: Array, noise: Array) -> Array:
         """Map a strength to a scale on which its variance does not grow with it."""
         return np.sqrt(np.maximum(strength, 0) + noise)
+
+
+@dataclass(frozen=True)
+class BatchedMeasure(Measure):
+    """A measure that overrides :meth:`causes`, :meth:`effects` and :meth:`scores` instead.
+
+    Few long calls leave Python's lock to other threads, where many short ones would hold it.
+    """
+
+    def cause(self, x: Array, frame: Frame) -> Any:
+        """Prepare a batch of one."""
+        return self.causes(x[None], frame)
+
+    def effect(self, x: Array, frame: Frame) -> Any:
+        """Prepare a batch of one."""
+        return self.effects(x[None], frame)
+
+    def score(self, cause: Any, effect: Any, frame: Frame) -> Scores:
+        """Score the one pair."""
+        return Scores(
+            *(part[0] for part in self.scores(cause, effect, np.zeros((1, 2), int), frame))
+        )
 
 
 def left_out(terms: Array, blocks: Array) -> Array:

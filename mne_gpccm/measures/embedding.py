@@ -107,7 +107,7 @@ def autocorrelation(x: Array, most: int = MAX_LAG) -> Array:
     n_lags = min(x.shape[-1] // 4 + 2, most)
     size = fft.next_fast_len(x.shape[-1] + n_lags, real=True)
     sums = fft.irfft(np.abs(fft.rfft(np.where(np.isnan(x), 0, x), size)) ** 2, size)[..., :n_lags]
-    return sums / np.maximum(sums[..., :1], 1e-300)
+    return sums / np.maximum(sums[..., :1], 1e-30)
 
 
 def self_information(x: Array) -> Array:

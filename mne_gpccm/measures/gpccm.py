@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.algebra import inverse_root, whitened
+from ..core.algebra import whitened
 from ..core.checks import check_integer
 from ..core.frame import Frame
 from ..core.typing import Array
 from ..kernels.jit import kernel
-from ..kernels.lanes import determinant, eliminate, joint_products, spread, swapped
+from ..kernels.lanes import diagonal, eliminate, joint_products
 from ..kernels.products import (
     CauseColumns,
     EffectColumns,
@@ -20,14 +20,16 @@ from ..kernels.products import (
     effect_columns,
     jackknife_products,
     own_products,
-    surrogate_products,
+    shifted_own_products,
+    surrogate_scores,
 )
-from .base import Measure, Scores
+from .base import BatchedMeasure, Scores
+from .basis import kernel_basis
 
 SIGNAL_TO_NOISE = 10.0 ** np.arange(-2.5, 4.1)
 N_INDUCING, HAEMODYNAMIC_INDUCING = 64, 24
 LOW_RATIOS = 2
-LEAST_PRIOR = 0.02
+LEAST_PRIOR, LEAST_JACKKNIFE_PRIOR = 0.02, 0.01
 GHOUSE = (
     "Ghouse, Faes and Valenza (2021). Inferring directionality of coupled dynamical "
     "systems using Gaussian process priors: Application on neurovascular systems. "
@@ -35,20 +37,21 @@ GHOUSE = (
 )
 
 
-class _Basis(NamedTuple):
+class _Bases(NamedTuple):
     vectors: Array  # orthonormal, strongest first
+    prior: Array  # the variance of each vector's weight, by signal-to-noise ratio
     leading: Callable[[int], EffectColumns]  # prepares so many of them for the null
-    prior: Array  # variance of each vector's weight, by signal-to-noise ratio
+    products: Callable[[int], Array]  # multiplies so many of them, for the jackknife
 
 
-class _Target(NamedTuple):
+class _Pasts(NamedTuple):
     states: CauseColumns
-    observed: Array
-    surrogate: Array
+    observed: Array  # their own products
+    shifted: Array
 
 
 @dataclass(frozen=True)
-class GPCCM(Measure):
+class GPCCM(BatchedMeasure):
     """The default measure, ``method="gpccm"``.
 
     A sparse Gaussian process maps the effect's state from each moment onward to the
@@ -76,190 +79,139 @@ class GPCCM(Measure):
         """Resolve the defaults for band power and haemoglobin."""
         return replace(self, n_inducing=self.n_inducing or HAEMODYNAMIC_INDUCING)
 
-    def effect(self, x: Array, frame: Frame) -> _Basis:
+    def effects(self, data: Array, frame: Frame) -> _Bases:
         """Find the kernel's eigenvectors over the future states."""
-        vectors, variances = kernel_basis(whitened(frame.future(x)), self.n_inducing or N_INDUCING)
-        prior = SIGNAL_TO_NOISE[:, None] * variances * (len(frame.rows) / frame.lag)
-        return _Basis(vectors, cache(lambda count: effect_columns(vectors[:count], frame)), prior)
+        states = whitened(frame.future(data))
+        vectors, variances = kernel_basis(states, self.n_inducing or N_INDUCING)
+        return _Bases(
+            vectors,
+            SIGNAL_TO_NOISE[:, None] * variances[:, None] * (len(frame.rows) / frame.lag),
+            cache(lambda count: effect_columns(vectors[:, :count], frame)),
+            cache(lambda count: own_products(vectors[:, :count], frame.blocks)),
+        )
 
-    def cause(self, x: Array, frame: Frame) -> _Target:
+    def causes(self, data: Array, frame: Frame) -> _Pasts:
         """Take the past states; the determinants whiten them."""
-        states = frame.past(frame.versions(x))[:, None] / np.sqrt(len(frame.rows))
-        observed, surrogate = own_products(states, frame)
+        versions = (frame.versions(data) / np.sqrt(len(frame.rows))).astype(np.float32)
+        states = frame.past(versions)[:, :, None]
+        columns = cause_columns(states, frame)
         ridge = np.float32(1e-3) * np.eye(frame.dim, dtype=np.float32)[..., None]
-        return _Target(cause_columns(states, frame), observed + ridge, surrogate + ridge)
+        own = own_products(columns.columns, frame.blocks), shifted_own_products(states, frame)
+        return _Pasts(columns, own[0] + ridge, own[1] + ridge)
 
-    def score(self, cause: _Target, effect: _Basis, frame: Frame) -> Scores:
+    def scores(self, causes: _Pasts, effects: _Bases, pairs: Array, frame: Frame) -> Scores:
         """Compare the evidence with that of no map at all."""
         power = frame.dim * frame.lag / len(frame.rows)
-        observed, winner = _observed_gain(
-            cause.states.columns, cause.observed, effect.vectors, effect.prior, frame.blocks, power
-        )
+        cross = jackknife_products(causes.states.columns, effects.vectors, pairs, frame.blocks)
+        total, prior = causes.observed[pairs[:, 0]], effects.prior[pairs[:, 1]]
+        gains = _gains(cross[..., :1].copy(), total[..., :1], prior, power)[..., 0]
+        winners = gains.argmax(axis=1)
+        observed = np.empty((len(pairs), len(frame.blocks)))
+        surrogate = np.empty((len(pairs), frame.n_versions * frame.count))
         # Where a low ratio wins as recorded, the surrogates need only the low ratios too.
-        # At those the prior switches most vectors off: leaving them out moves a gain by
-        # a few hundredths of the null's spread.
-        levels = LOW_RATIOS if winner < LOW_RATIOS else len(SIGNAL_TO_NOISE)
-        count = int(np.count_nonzero(effect.prior[levels - 1] > LEAST_PRIOR)) or 1
-        prior = effect.prior[:levels, :count].copy()
-        cross = surrogate_products(cause.states, effect.leading(count), frame)
-        return Scores(observed, _best_gain(cross, cause.surrogate, prior, power)[0])
+        low = winners < LOW_RATIOS
+        for which, n_ratios in ((low, LOW_RATIOS), (~low, len(SIGNAL_TO_NOISE))):
+            if not which.any():
+                continue
+            best = prior[which, winners[which]]
+            size = _n_switched_on(effects.prior[:, n_ratios - 1], LEAST_JACKKNIFE_PRIOR)
+            own = effects.products(size)[pairs[which, 1]]
+            changes = _jackknife_changes(own, cross[which, :, :size], total[which], best, power)
+            observed[which] = gains[which].max(axis=1, keepdims=True) + changes
+            surrogate[which] = _surrogate_gains(causes, effects, pairs[which], n_ratios, frame)
+        return Scores(observed, surrogate)
 
 
-def kernel_basis(states: Array, n_inducing: int) -> tuple[Array, Array]:
-    """Diagonalise a sparse squared-exponential plus linear kernel over white states.
+def _n_switched_on(prior: Array, least: float) -> int:
+    return max(int(np.count_nonzero(prior > least, axis=1).max()), 1)
 
-    Returns
-    -------
-    vectors : ndarray, shape (n_vectors, n_states)
-        Orthonormal eigenvectors of the centred kernel, strongest first.
-    variances : ndarray, shape (n_vectors,)
-        Their eigenvalues per state.
+
+def _surrogate_gains(
+    causes: _Pasts, effects: _Bases, pairs: Array, n_ratios: int, frame: Frame
+) -> Array:
+    """Return each surrogate's best gain, from the vectors that the prior leaves switched on.
+
+    Leaving the others out moves a gain by a few hundredths of the null's spread.
     """
-    dim, n = states.shape
-    features, inducing = _farthest_points(states.astype(np.float32), n_inducing)
-    np.exp(features[:-dim], out=features[:-dim])
-    # Nyström's approximation K_nm K_mm⁻¹ K_mn, with the linear kernel beside it
-    among = np.diag(np.repeat([1e-5, dim], [n_inducing, dim]))
-    among[:-dim, :-dim] += features[:-dim, inducing]
-    root = inverse_root(among)
-    precise = _centred(features)
-    values, vectors = np.linalg.eigh(root @ (precise @ precise.T) @ root.T)
-    keep = np.flatnonzero(values > 1e-6 * values[-1])[::-1]
-    rotation = (vectors[:, keep] / np.sqrt(values[keep])).T @ root
-    return rotation.astype(np.float32) @ features, values[keep] / n
+    largest, power = effects.prior[:, n_ratios - 1], frame.dim * frame.lag / len(frame.rows)
+    count = _n_switched_on(largest, LEAST_PRIOR)
+    prior = (effects.prior[:, :n_ratios] * (largest > LEAST_PRIOR)[:, None])[..., :count]
+
+    def best(cross: Array, own: Array) -> Array:
+        return _gains(cross, causes.shifted[own[:, 0]], prior[own[:, 1]], power).max(axis=1)
+
+    return surrogate_scores(causes.states, effects.leading(count), pairs, frame, best)
 
 
-@kernel
-def _centred(rows: Array) -> Array:
-    """Centre rows in place, and return them in double precision too."""
-    out = np.empty(rows.shape)
-    for k in range(len(rows)):
-        row, total = rows[k], np.float32(0)
-        for i in range(len(row)):
-            total += row[i]
-        mean = np.float32(total / len(row))
-        for i in range(len(row)):
-            row[i] -= mean
-            out[k, i] = row[i]
-    return out
+def _gains(cross: Array, total: Array, prior: Array, power: float) -> Array:
+    """Return -½ log(Occam's factor · |total - cross shrinkage cross'| / |total|) by ratio."""
+    n_pairs, dim, n_vectors, n_lanes = cross.shape
+    n_ratios, n_versions = prior.shape[1], total.shape[-1]
+    shrinkage = np.zeros((n_pairs, n_ratios, -(-n_vectors // 8) * 8), np.float32)
+    shrinkage[..., :n_vectors] = prior / (1 + prior)
+    residual = np.empty((n_pairs, n_ratios, dim, dim, n_lanes), np.float32)
+    scratch = np.zeros((8, n_lanes), np.float32)
+    _residuals(cross, np.ascontiguousarray(total), shrinkage, scratch, residual)
+    left = _log_determinants(residual.reshape(-1, dim, dim, n_lanes))
+    left = left.reshape(n_pairs, n_ratios, n_versions, -1)
+    left -= _log_determinants(total.copy())[:, None, :, None]
+    left += (power * np.log1p(prior).sum(axis=2, dtype=np.float32))[..., None, None]
+    return -0.5 * left.reshape(n_pairs, n_ratios, n_lanes)
 
 
-@kernel
-def _farthest_points(states: Array, n_inducing: int) -> tuple[Array, Array]:
-    """Return the log kernel to each inducing state, then the states; and the picks."""
-    dim, n = states.shape
-    out = np.zeros((n_inducing + dim, n), np.float32)
-    inducing, nearest = np.zeros(n_inducing, np.int64), np.full(n, 2**31 - 1, np.int32)
-    pick, scale = 0, np.float32(0.5 / dim)
-    for k in range(n_inducing):
-        inducing[k], row = pick, out[k]
-        for d in range(dim):
-            centre, coordinate = states[d, pick], states[d]
-            for i in range(n):
-                row[i] += (coordinate[i] - centre) * (coordinate[i] - centre)
-        # Positive floats sort as their bits do, and integers' maxima vectorise.
-        farthest = np.int64(0)
-        for i in range(n):
-            nearest[i] = min(nearest[i], np.float32(row[i]).view(np.int32))
-            farthest = max(farthest, np.int64(nearest[i]) << 32 | i)
-        pick = int(farthest) & 0xFFFFFFFF
-        for i in range(n):
-            row[i] *= -scale
-    for d in range(dim):
-        for i in range(n):
-            out[n_inducing + d, i] = states[d, i]
-    return out, inducing
-
-
-@kernel
-def _best_gain(cross: Array, total: Array, prior: Array, power: float) -> tuple[Array, int]:
-    """Return -½ log(penalty · |total - cross shrinkage cross'| / |total|) at its best.
-
-    Also returns the signal-to-noise ratio that won in the last lane.
-    """
-    dim, n_vectors, n_lanes = cross.shape
-    shrinkage, penalty = np.empty(prior.shape, np.float32), np.zeros(len(prior))
-    for s in range(len(prior)):
-        for b in range(n_vectors):
-            shrinkage[s, b] = prior[s, b] / (1 + prior[s, b])
-            penalty[s] += np.log1p(prior[s, b])
-        penalty[s] = np.exp(power * penalty[s])  # Occam's factor
-    residual = np.empty((len(penalty), dim, dim, n_lanes), np.float32)
-    before = np.empty((dim, dim, n_lanes), np.float32)
-    products = np.zeros((8, n_lanes), np.float32)
-    weights = np.zeros(8, np.float32)
-    for j in range(dim):
-        for k in range(j + 1):
-            spread(total[j, k], before[j, k])
-            for s in range(len(penalty)):
-                spread(total[j, k], residual[s, j, k])
-            # Eight vectors a pass: their products stay in cache for every ratio.
-            for first in range(0, n_vectors, 8):
-                width = min(8, n_vectors - first)
-                for b in range(width):
-                    left, right = cross[j, first + b], cross[k, first + b]
-                    for m in range(n_lanes):
-                        products[b, m] = left[m] * right[m]
-                for s in range(len(penalty)):
-                    for b in range(8):
-                        weights[b] = shrinkage[s, first + b] if b < width else 0
-                    _subtract_eight(residual[s, j, k], products, weights)
-    eliminate(before, dim)
-    baseline = determinant(before, dim)
-    least, winner = np.full(n_lanes, np.inf), 0
-    for s in range(len(penalty)):
-        eliminate(residual[s], dim)
-        left_over = determinant(residual[s], dim)
-        if left_over[-1] * penalty[s] < least[-1]:
-            winner = s
-        for m in range(n_lanes):
-            least[m] = min(least[m], left_over[m] * penalty[s])
-    for m in range(n_lanes):
-        least[m] = -0.5 * np.log(least[m] / baseline[m])
-    return least, winner
-
-
-@kernel
-def _subtract_eight(sink: Array, rows: Array, weights: Array) -> None:
-    w0, w1, w2, w3 = weights[0], weights[1], weights[2], weights[3]
-    w4, w5, w6, w7 = weights[4], weights[5], weights[6], weights[7]
-    for m in range(len(sink)):
-        low = w0 * rows[0, m] + w1 * rows[1, m] + w2 * rows[2, m] + w3 * rows[3, m]
-        high = w4 * rows[4, m] + w5 * rows[5, m] + w6 * rows[6, m] + w7 * rows[7, m]
-        sink[m] -= low + high
-
-
-@kernel
-def _observed_gain(
-    states: Array,
-    total: Array,
-    vectors: Array,
-    prior: Array,
-    blocks: Array,
-    power: float,
-) -> tuple[Array, int]:
-    """Return the gain as recorded, then without each block at its best ratio; and that ratio."""
-    dim, cross = len(states), jackknife_products(states, vectors, blocks)
-    gain, winner = _best_gain(cross[:, :, :1].copy(), total[:, :, :1].copy(), prior, power)
+def _jackknife_changes(own: Array, cross: Array, total: Array, prior: Array, power: float) -> Array:
+    """Return how the gain at one ratio changes without each block."""
+    size = own.shape[1]
+    joint = joint_products(own, cross, total)
     # Vectors that the prior all but switches off add the same to every block's gain.
-    size = 1
-    while size < prior.shape[1] and prior[winner, size] > 0.01:
-        size += 1
-    own = jackknife_products(vectors[:size], vectors[:size], blocks)
-    joint = joint_products(own, swapped(cross)[:size], total)
-    for b in range(size):
-        for m in range(joint.shape[2]):
-            joint[b, b, m] += 1 / prior[winner, b]
-    eliminate(joint, size + dim)
-    before = total.copy()
-    eliminate(before, dim)
-    baseline, left_over = determinant(before, dim), determinant(joint, dim)
-    out = np.empty(len(baseline))
-    for m in range(len(out)):
-        occam = 1.0
-        for b in range(size):
-            occam *= joint[b, b, m] / joint[b, b, 0]
-        out[m] = -0.5 * (np.log(left_over[m] / baseline[m]) + power * np.log(occam))
-    for m in range(len(out) - 1, -1, -1):
-        out[m] += gain[0] - out[0]
-    return out, winner
+    on = prior[:, :size] > LEAST_JACKKNIFE_PRIOR
+    diagonal(joint)[:, :size] += 1 / np.where(on, prior[:, :size], 1e-20)[..., None]
+    eliminate(joint, joint.shape[1])
+    pivots = diagonal(joint).astype(float)
+    logs = np.log(pivots / pivots[..., :1])
+    before = _log_determinants(total.copy())
+    left = logs[:, size:].sum(axis=1) - (before - before[:, :1])
+    return -0.5 * (left + power * logs[:, :size].sum(axis=1))
+
+
+def _log_determinants(matrices: Array) -> Array:
+    """Factorise in place. Twelve pivots of at least the ridge stay within single precision."""
+    eliminate(matrices, matrices.shape[1])
+    return np.log(diagonal(matrices).prod(axis=1))
+
+
+@kernel
+def _residuals(cross: Array, total: Array, shrinkage: Array, products: Array, out: Array) -> None:
+    """Fill the lower triangles with total - cross shrinkage cross', for each ratio."""
+    n_pairs, dim, n_vectors, n_lanes = cross.shape
+    n_ratios, run = shrinkage.shape[1], n_lanes // total.shape[3]
+    for p in range(n_pairs):
+        for j in range(dim):
+            for k in range(j + 1):
+                for s in range(n_ratios):
+                    for version in range(total.shape[3]):
+                        sink, value = out[p, s, j, k, version * run :], total[p, j, k, version]
+                        for m in range(run):
+                            sink[m] = value
+                # Eight vectors a pass: their products stay in cache for every ratio.
+                for first in range(0, n_vectors, 8):
+                    for b in range(first, min(first + 8, n_vectors)):
+                        left, right, sink = cross[p, j, b], cross[p, k, b], products[b - first]
+                        for m in range(n_lanes):
+                            sink[m] = left[m] * right[m]
+                    for s in range(n_ratios):
+                        sink, w, x = out[p, s, j, k], shrinkage[p, s, first:], products
+                        w0, w1, w2, w3, w4, w5, w6, w7 = (
+                            w[0],
+                            w[1],
+                            w[2],
+                            w[3],
+                            w[4],
+                            w[5],
+                            w[6],
+                            w[7],
+                        )
+                        for m in range(n_lanes):
+                            low = w0 * x[0, m] + w1 * x[1, m] + w2 * x[2, m] + w3 * x[3, m]
+                            high = w4 * x[4, m] + w5 * x[5, m] + w6 * x[6, m] + w7 * x[7, m]
+                            sink[m] -= low + high

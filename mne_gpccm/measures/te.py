@@ -1,12 +1,12 @@
 """Gaussian transfer entropy, which is half of Granger causality."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.frame import Frame
 from ..core.typing import Array
-from ..kernels.jit import kernel
 from ..kernels.lanes import eliminate, joint_products
 from ..kernels.products import (
     CauseColumns,
@@ -15,15 +15,22 @@ from ..kernels.products import (
     effect_columns,
     jackknife_products,
     own_products,
-    surrogate_products,
+    shifted_own_products,
+    surrogate_scores,
 )
-from .base import Measure, Scores
+from .base import BatchedMeasure, Scores
 
 SCHREIBER = "Schreiber (2000). Measuring information transfer. Physical Review Letters 85, 461."
 
 
+class _Causes(NamedTuple):
+    past: CauseColumns
+    observed: Array  # its own products
+    shifted: Array
+
+
 @dataclass(frozen=True)
-class TE(Measure):
+class TE(BatchedMeasure):
     """Gaussian transfer entropy, ``method="te"``.
 
     How much the cause's past, at ``dim - 1`` lags, adds to a linear prediction of the
@@ -35,38 +42,43 @@ class TE(Measure):
     reference = SCHREIBER
     mirrored = True
 
-    def effect(self, x: Array, frame: Frame) -> tuple[EffectColumns, Array, Array]:
+    def effects(self, data: Array, frame: Frame) -> tuple[EffectColumns, Array]:
         """Take the effect's past and, last, its present."""
-        columns = frame.past(x)[::-1]
-        effect_side = effect_columns(columns - columns.mean(axis=1, keepdims=True), frame)
-        own = jackknife_products(effect_side.columns, effect_side.columns, frame.blocks)
-        return effect_side, own, own[..., :1].copy()
+        states = frame.past(data.astype(np.float32))[:, ::-1]
+        columns = effect_columns(states - states.mean(axis=2, keepdims=True), frame)
+        return columns, own_products(columns.columns, frame.blocks)
 
-    def cause(self, x: Array, frame: Frame) -> tuple[CauseColumns, Array, Array]:
+    def causes(self, data: Array, frame: Frame) -> _Causes:
         """Take the cause's past."""
-        columns = frame.past(frame.versions(x))[:, None, 1:]
-        return cause_columns(columns, frame), *own_products(columns, frame)
+        states = frame.past(frame.versions(data).astype(np.float32))[:, :, None, 1:]
+        past = cause_columns(states, frame)
+        return _Causes(
+            past, own_products(past.columns, frame.blocks), shifted_own_products(states, frame)
+        )
 
-    def score(self, cause: tuple, effect: tuple, frame: Frame) -> Scores:
+    def scores(
+        self, causes: _Causes, effects: tuple[EffectColumns, Array], pairs: Array, frame: Frame
+    ) -> Scores:
         """Compare the two prediction errors."""
-        ridge = 1e-5 * len(frame.rows)
-        observed = jackknife_products(cause[0].columns, effect[0].columns, frame.blocks)
-        surrogate = surrogate_products(cause[0], effect[0], frame)
+        (columns, own), ridge = effects, 1e-5 * len(frame.rows)
+
+        def shifted(cross: Array, which: Array) -> Array:
+            return _transfer(causes.shifted[which[:, 0]], cross, own[which[:, 1], ..., :1], ridge)
+
+        cross = jackknife_products(causes.past.columns, columns.columns, pairs, frame.blocks)
         return Scores(
-            _transfer(cause[1], observed, effect[1], ridge),
-            _transfer(cause[2], surrogate, effect[2], ridge),
+            _transfer(causes.observed[pairs[:, 0]], cross, own[pairs[:, 1]], ridge),
+            surrogate_scores(causes.past, columns, pairs, frame, shifted),
         )
 
 
-@kernel
 def _transfer(cause: Array, cross: Array, effect: Array, ridge: float) -> Array:
-    both, alone = joint_products(cause, cross, effect), effect.copy()
-    for matrix in (both, alone):
-        for a in range(len(matrix)):
-            for m in range(matrix.shape[2]):
-                matrix[a, a, m] += ridge
-        eliminate(matrix, len(matrix))
-    out = np.empty(cross.shape[2])
-    for m in range(len(out)):
-        out[m] = 0.5 * np.log(alone[-1, -1, min(m, alone.shape[2] - 1)] / both[-1, -1, m])
-    return out
+    """Return half the log ratio of the present's error without and with the cause."""
+    cause, effect = (
+        own + np.float32(ridge) * np.eye(own.shape[1], dtype="f4")[..., None]
+        for own in (cause, effect)
+    )
+    both = joint_products(cause, cross.swapaxes(1, 2), effect)
+    for matrices in (both, effect):
+        eliminate(matrices, matrices.shape[1])
+    return 0.5 * np.log(effect[:, -1, -1] / both[:, -1, -1])

@@ -16,14 +16,14 @@ from ..kernels.products import (
     cause_columns,
     effect_columns,
     jackknife_products,
-    surrogate_products,
+    surrogate_scores,
 )
-from .base import Measure, Scores
+from .base import BatchedMeasure, Scores
 from .te import SCHREIBER
 
 
 @dataclass(frozen=True)
-class TEBinned(Measure):
+class TEBinned(BatchedMeasure):
     """Binned transfer entropy, ``method="te_binned"``.
 
     One past value of the effect and one of the cause predict the effect; the result is
@@ -44,38 +44,47 @@ class TEBinned(Measure):
     def __post_init__(self) -> None:
         check_integer(self.n_bins, "n_bins", 2, 8)
 
-    def effect(self, x: Array, frame: Frame) -> tuple[EffectColumns, Array]:
-        """Mark the rows of each (past bin, present bin)."""
-        present, past = frame.past(binned(x, x[frame.rows], self.n_bins))[:2]
-        cells = past * self.n_bins + present
-        effect_side = effect_columns(cells == np.arange(self.n_bins**2)[:, None], frame)
-        ones = np.ones((1, len(cells)), np.float32)
-        return effect_side, jackknife_products(ones, effect_side.columns, frame.blocks)[0]
+    def effects(self, data: Array, frame: Frame) -> tuple[EffectColumns, Array]:
+        """Mark the rows of each (past bin, present bin), and count them."""
+        states = frame.past(binned(data, data.take(frame.rows, 1), self.n_bins))
+        cells = states[:, 1:2] * self.n_bins + states[:, :1]
+        marks = effect_columns(cells == np.arange(self.n_bins**2)[:, None], frame)
+        ones = np.ones((1, 1, len(frame.rows)), np.float32)
+        each = np.c_[np.zeros(len(data), int), np.arange(len(data))]
+        return marks, jackknife_products(ones, marks.columns, each, frame.blocks)[:, 0]
 
-    def cause(self, x: Array, frame: Frame) -> CauseColumns:
+    def causes(self, data: Array, frame: Frame) -> CauseColumns:
         """Mark the rows of each bin but the last, which takes the remainder."""
-        past = frame.past(binned(frame.versions(x), x[frame.rows], self.n_bins))
-        return cause_columns(past[:, None, 1:] == np.arange(self.n_bins - 1)[:, None, None], frame)
+        sample = data.take(frame.rows, 1)[:, None]
+        past = frame.past(binned(frame.versions(data), sample, self.n_bins))[:, :, None, 1:]
+        return cause_columns(past == np.arange(self.n_bins - 1)[:, None, None], frame)
 
-    def score(self, cause: CauseColumns, effect: tuple, frame: Frame) -> Scores:
+    def scores(
+        self, causes: CauseColumns, effects: tuple[EffectColumns, Array], pairs: Array, frame: Frame
+    ) -> Scores:
         """Count joint occurrences as sums of products of the marks."""
-        effect_side, totals = effect
-        table = _count_log_count(len(frame.rows))
-        observed = jackknife_products(cause.columns, effect_side.columns, frame.blocks)
-        surrogate = surrogate_products(cause, effect_side, frame)
+        (marks, totals), table = effects, _count_log_count(len(frame.rows))
+
+        def transfer(counts: Array, cells: Array) -> Array:
+            return np.array([_transfer(a, b, self.n_bins, table) for a, b in zip(counts, cells)])
+
+        def shifted(counts: Array, which: Array) -> Array:
+            return transfer(counts, totals[which[:, 1], :, :1].repeat(counts.shape[3], 2))
+
+        counts = jackknife_products(causes.columns, marks.columns, pairs, frame.blocks)
         return Scores(
-            _transfer(observed, totals, self.n_bins, table),
-            _transfer(surrogate, totals[:, :1].repeat(surrogate.shape[2], 1), self.n_bins, table),
+            transfer(counts, totals[pairs[:, 1]]),
+            surrogate_scores(causes, marks, pairs, frame, shifted),
         )
 
 
 def binned(x: Array, sample: Array, n_bins: int) -> Array:
     """Assign values to bins that hold equal shares of the sample; ties stay together."""
     ordered = np.sort(sample)
-    edges = ordered[np.arange(1, n_bins) * len(ordered) // n_bins]
+    edges, least = ordered[..., np.arange(1, n_bins) * sample.shape[-1] // n_bins], ordered[..., :1]
     # An edge on the least value would leave nothing below it.
-    edges = np.where(edges > ordered[0], edges, np.nextafter(ordered[0], np.inf))
-    return sum((x >= edge for edge in edges), np.zeros(x.shape, int))
+    edges = np.where(edges > least, edges, np.nextafter(least, np.inf))
+    return np.sum(x[..., None, :] >= edges[..., None], axis=-2)
 
 
 @lru_cache(maxsize=8)

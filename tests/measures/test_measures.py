@@ -17,7 +17,8 @@ from mne_gpccm.inference.nulls import with_null
 from mne_gpccm.kernels.coding import OWN_PRECISION, SOURCE_PRECISION, nested_lengths
 from mne_gpccm.measures import AIT, CCM, GPCCM, TE, TEKSG, Measure, TEBinned
 from mne_gpccm.measures.base import Scores, left_out
-from mne_gpccm.measures.gpccm import SIGNAL_TO_NOISE, kernel_basis
+from mne_gpccm.measures.basis import kernel_basis
+from mne_gpccm.measures.gpccm import SIGNAL_TO_NOISE
 from mne_gpccm.measures.te_ksg import _levels
 
 N, DIM, LAG = 480, 3, 2
@@ -37,7 +38,7 @@ def frame_for(case):
 
 
 def slow_gpccm(past, y, frame):
-    vectors, variances = kernel_basis(whitened(frame.future(y)), 64)
+    (vectors,), (variances,) = kernel_basis(whitened(frame.future(y))[None], 64)
     n = past.shape[1]
     total, cross = past @ past.T / n + 1e-3 * np.eye(DIM), past @ vectors.T / np.sqrt(n)
     gains = []
@@ -137,7 +138,7 @@ def test_the_leading_vectors_give_the_null_of_an_unlinked_pair():
 def test_sparse_evidence_equals_a_dense_scikit_learn_process():
     frame, (x, y) = frame_for("shifts"), DATA
     states, target = whitened(frame.future(y)), x[frame.rows] - x[frame.rows].mean()
-    vectors, variances = kernel_basis(states, 200)
+    (vectors,), (variances,) = kernel_basis(states[None], 200)
     dense = (RBF(np.sqrt(DIM)) + DotProduct(0) * (1 / DIM))(states.T)
     dense = dense - dense.mean(axis=0) - dense.mean(axis=1)[:, None] + dense.mean()
     values, axes = np.linalg.eigh(dense)
