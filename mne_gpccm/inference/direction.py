@@ -38,7 +38,7 @@ def above_chance(scores: Scores) -> Scores:
 
 def strengths_of(forward: Scores, reverse: Scores) -> Strengths:
     """Set each score as recorded before its surrogates."""
-    return Strengths(*(np.hstack([s.observed[:, :1], s.surrogate]) for s in (forward, reverse)))
+    return Strengths(*(np.hstack([s.observed[:, :1], s.surrogate], dtype=s.surrogate.dtype) for s in (forward, reverse)))
 
 
 def jackknife_p_values(

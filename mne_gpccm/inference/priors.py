@@ -67,11 +67,9 @@ class ResponsePrior:
 def with_response(strengths: Strengths, evidence: ResponseEvidence) -> Strengths:
     """Let the prior that sees the larger difference between the two directions set it."""
     shared, response = np.minimum(*strengths), evidence.strength_like(strengths)
-    larger = np.abs(response) > np.abs(strengths.forward - strengths.reverse)
-    return Strengths(
-        np.where(larger, shared + np.maximum(response, 0), strengths.forward),
-        np.where(larger, shared - np.minimum(response, 0), strengths.reverse),
-    )
+    difference = strengths.forward - strengths.reverse
+    difference += (np.abs(response) > np.abs(difference)) * (response - difference)
+    return Strengths(shared + np.maximum(difference, 0), shared - np.minimum(difference, 0))
 
 
 def under_one_error_rate(

@@ -134,7 +134,7 @@ class ResponseTest:
 
 def _stronger(forward: Array, reverse: Array) -> Array:
     """Of two one-sided scores, take the one that is further out on its own side."""
-    return np.where(forward > -reverse, np.maximum(forward, 0), np.minimum(reverse, 0))
+    return np.copysign(np.maximum(np.maximum(forward, -reverse), 0), forward + reverse)
 
 
 def _noisy_together(squares: Array, used: Array) -> Array:

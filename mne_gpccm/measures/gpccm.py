@@ -70,6 +70,7 @@ class GPCCM(BatchedMeasure):
 
     label = "Gaussian-process convergent cross mapping"
     reference = GHOUSE
+    _faintest = 0.0  # prior variance, in units of the noise, that a vector must have to count
 
     def __post_init__(self) -> None:
         if self.n_inducing is not None:
@@ -77,15 +78,16 @@ class GPCCM(BatchedMeasure):
 
     def for_haemodynamics(self) -> "GPCCM":
         """Resolve the defaults for band power and haemoglobin."""
-        return replace(self, n_inducing=self.n_inducing or HAEMODYNAMIC_INDUCING)
+        return _Haemodynamic(self.n_inducing or HAEMODYNAMIC_INDUCING)
 
     def effects(self, data: Array, frame: Frame) -> _Bases:
         """Find the kernel's eigenvectors over the future states."""
         states = whitened(frame.future(data))
         vectors, variances = kernel_basis(states, self.n_inducing or N_INDUCING)
+        prior = SIGNAL_TO_NOISE[:, None] * variances[:, None] * (len(frame.rows) / frame.lag)
         return _Bases(
             vectors,
-            SIGNAL_TO_NOISE[:, None] * variances[:, None] * (len(frame.rows) / frame.lag),
+            prior * (prior > self._faintest),
             cache(lambda count: effect_columns(vectors[:, :count], frame)),
             cache(lambda count: own_products(vectors[:, :count], frame.blocks)),
         )
@@ -107,7 +109,7 @@ class GPCCM(BatchedMeasure):
         gains = _gains(cross[..., :1].copy(), total[..., :1], prior, power)[..., 0]
         winners = gains.argmax(axis=1)
         observed = np.empty((len(pairs), len(frame.blocks)))
-        surrogate = np.empty((len(pairs), frame.n_versions * frame.count))
+        surrogate = np.empty((len(pairs), frame.n_versions * frame.count), np.float32)
         # Where a low ratio wins as recorded, the surrogates need only the low ratios too.
         low = winners < LOW_RATIOS
         for which, n_ratios in ((low, LOW_RATIOS), (~low, len(SIGNAL_TO_NOISE))):
@@ -120,6 +122,12 @@ class GPCCM(BatchedMeasure):
             observed[which] = gains[which].max(axis=1, keepdims=True) + changes
             surrogate[which] = _surrogate_gains(causes, effects, pairs[which], n_ratios, frame)
         return Scores(observed, surrogate)
+
+
+class _Haemodynamic(GPCCM):
+    """In signals this noisy, two thirds of the vectors would add work and next to no evidence."""
+
+    _faintest = 0.1
 
 
 def _n_switched_on(prior: Array, least: float) -> int:
