@@ -33,6 +33,9 @@ gp.viz.plot_group(results, tests=group, show=False)
 
 # %%
 # A finding in one condition and none in another is no difference until it is tested.
-print(gp.stats.contrast_conditions(results, "task", "rest").query("significant").to_string())
+# The test compares the gain, which does not depend on how long each condition lasted.
+contrast = gp.stats.contrast_conditions(results, "task", "rest")
+print(contrast.query("significant").to_string())
+gp.viz.plot_group(results, tests=contrast, band="alpha", show=False)
 
 plt.show()
