@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from ..core.typing import Seed
-from ..inference.verdicts import ALPHA
+from ..core.checks import check_positive
+from ..core.typing import Array, Seed
+from ..inference.verdicts import ALPHA, LEFT_OVER
 from .flips import draw_signs, flip_test
 from .matching import Regions
 from .people import averaged, check_value, gather_people, spread
@@ -12,17 +14,29 @@ from .rows import Results
 
 
 def group_direction(
-    results: Results, *, regions: Regions = None, n_permutations: int = 9999, rng: Seed = 0
+    results: Results,
+    *,
+    regions: Regions = None,
+    min_z: float = 1.0,
+    n_permutations: int = 9999,
+    rng: Seed = 0,
 ) -> pd.DataFrame:
     """Test whether people agree on a direction, per target or region and band.
 
     People's signs are flipped at random, and the largest t over the whole table corrects
     for multiple tests: the chance of any false finding is at most 5%.
 
+    Enough people make any shared bias significant, such as what is left of a task whose
+    trials differ. So a finding also needs people's own z-scores to exceed ``min_z`` on average,
+    by a one-sided t-test. ``p_corrected`` is the larger of the two tests' p-values.
+
     Parameters
     ----------
     results, regions
         As in :func:`per_subject`. Each session and condition has rows of its own.
+    min_z : float
+        The default suits recordings with a task. Zero tests agreement alone, which finds weaker
+        links and weaker biases too; so does a table without the column ``p_value``.
     n_permutations : int
         Sign flips.
     rng : int | numpy.random.Generator | None
@@ -31,32 +45,42 @@ def group_direction(
     Returns
     -------
     pandas.DataFrame
-        The mean ``direction``, ``n_subjects``, ``t``, ``p_value``, ``p_corrected`` and
-        ``verdict``. That is ``global`` where people agree only until the rest of the head is
-        regressed out. Rows with under six people are ``not computed``, and those of a method
-        without a test, such as ``"gpccm_2021"``, are ``not tested``.
+        The mean ``direction``, ``n_subjects``, ``t``, ``p_value``, ``p_corrected``, people's
+        mean ``z``, and the ``verdict``. That is ``global`` where people agree only until the rest
+        of the head is regressed out. Rows with under six people are ``not computed``, and those
+        of a method without a test, such as ``"gpccm_2021"``, are ``not tested``.
     """
+    if min_z != 0:
+        check_positive(min_z, "min_z")
     rows = gather_people(results, regions)
     check_value(rows.table, "direction")
-    table = averaged(rows)
-    table = table.assign(unadjusted=table.get("unadjusted", np.nan))
-    out, (direction, unadjusted, has_test) = spread(
-        table, rows.keys, ["direction", "unadjusted", "tested"]
-    )
+    columns = ["direction", "z", "unadjusted", "tested"]
+    table = averaged(rows).reindex(columns=["subject", *rows.keys, *columns])
+    out, (direction, z, unadjusted, has_test) = spread(table, rows.keys, columns)
     untested = (has_test == 0).any(axis=1)
     # One family, so that both kinds of finding share the error rate.
-    family = np.where(untested[:, None], np.nan, [direction, unadjusted])
-    signs = draw_signs(n_permutations, direction.shape[1], rng)
-    tests = flip_test(np.concatenate(family), signs)
+    family = np.concatenate(np.where(untested[:, None], np.nan, [direction, unadjusted]))
+    tests = flip_test(family, draw_signs(n_permutations, direction.shape[1], rng))
+    if min_z:
+        signed = np.sign(tests["mean"].to_numpy())[:, None] * np.concatenate([z, unadjusted])
+        tests["p_corrected"] = np.maximum(tests.p_corrected, _p_beyond(signed, min_z))
     people = pd.DataFrame(direction)
     out["direction"], out["n_subjects"] = people.mean(axis=1), people.count(axis=1)
     out = out.join(tests[["t", "p_value", "p_corrected"]])
+    out["z"], before = (pd.DataFrame(scores).mean(axis=1) for scores in (z, unadjusted))
     found, found_before = (tests.p_corrected < ALPHA).to_numpy().reshape(2, -1)
     cases = {
         "not tested": untested,
         "not computed": out.p_value.isna(),
         "forward": found & (out.direction > 0),
         "reverse": found,
-        "global": found_before,
+        "global": found_before & (out.z.fillna(0) * before < LEFT_OVER * before**2),
     }
     return rows.described(out.assign(verdict=np.select(list(cases.values()), list(cases), "none")))
+
+
+def _p_beyond(scores: Array, least: float) -> pd.Series:
+    """Test that each row's mean exceeds ``least``; rows without scores set no condition."""
+    people = pd.DataFrame(scores)
+    t = (people.mean(axis=1) - least) / people.sem(axis=1)
+    return pd.Series(stats.t.sf(t, people.count(axis=1) - 1)).fillna(0)

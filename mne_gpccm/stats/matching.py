@@ -27,7 +27,7 @@ def orient_pairs(table: pd.DataFrame) -> pd.DataFrame:
             wanted.add((seed, target))
     identity = table.drop_duplicates("target").set_index("target")
     turned = table[plain].rename(columns=MIRRORED).filter(table.columns)
-    for signed in turned.columns.intersection(["direction", "unadjusted"]):
+    for signed in turned.columns.intersection(["direction", "z", "unadjusted"]):
         turned[signed] = -turned[signed]
     for column in ("site", "chromophore"):
         turned[column] = turned.target.map(identity[column])

@@ -84,7 +84,7 @@ def linear_model(
 def _check_comparable(table: pd.DataFrame, value: str, design: Design) -> None:
     """Refuse the indices of results, which have ``n_states``; other figures are the user's."""
     compared = list(design.terms.values()) != ["Intercept"]
-    if compared and value in (*INDICES, "explained", "unadjusted") and "n_states" in table:
+    if compared and value in (*INDICES, "explained", "z", "unadjusted") and "n_states" in table:
         raise ValueError(
             f"Cannot compare {value!r} fairly: it changes with a recording's noise or length, so "
             'noisier people would seem less coupled. Model value="gain", or use '

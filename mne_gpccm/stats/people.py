@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from ..core.checks import check_choice, check_integer
 from ..core.typing import Array
@@ -13,8 +14,9 @@ from .pooling import check_distinct
 from .rows import ESTIMATES, INDICES, Results, Rows, gather
 
 MIN_PEOPLE = 6  # with fewer, no sign test can reach 0.05
+SMALLEST_P = 1e-9  # so that one very clear person does not swell the spread of z
 VALUES = (*INDICES, *ESTIMATES)
-AVERAGED = (*VALUES, "unadjusted", "share_global", "n_states", "dim")
+AVERAGED = (*VALUES, "z", "unadjusted", "share_global", "n_states", "dim")
 
 
 def per_subject(
@@ -44,7 +46,8 @@ def per_subject(
         A row per subject, method, session, condition, target and band; per seed too where a
         person has several for one target, and per time for windows. It has the means of
         ``direction``, ``forward``, ``reverse``, ``gain``, ``delay``, ``explained``,
-        ``unadjusted``, ``n_states`` and ``dim``, where the results have them, and
+        ``unadjusted``, ``n_states`` and ``dim``, where the results have them; of ``z``, the
+        ``p_value`` as a z-score with the sign of the direction; and
         ``share_global``, the share of the computed rows whose verdict is ``global``.
     """
     rows = gather(results, regions)
@@ -66,6 +69,9 @@ def averaged(rows: Rows, *extra: str, significant_only: bool = False) -> pd.Data
     if "verdict" in table:
         judged = ~table.verdict.isin(["not tested", "not computed"])
         table = table.assign(share_global=(table.verdict == "global").astype(float).where(judged))
+    if {"p_value", "direction"} <= set(table):
+        size = -special.ndtri(table.p_value.astype(float).clip(SMALLEST_P, 1) / 2)
+        table = table.assign(z=np.sign(table.direction) * size)
     if significant_only:
         check_choice("p_surrogate", "column", table.columns)
         table = table[table.p_surrogate <= ALPHA]

@@ -59,8 +59,10 @@ def _what_matters(entry: Entry, own: Settings) -> Iterator[tuple[Hashable, str, 
         for name, value in ({"regress_global": False} | own["preprocessing"]).items():
             if name == "confounds":
                 yield None, "the number of confounds", np.size(value), 0
+            elif name == "ppf":
+                yield None, "Preprocessing's ppf", float(np.mean(value)), PPF_TOLERANCE
             elif name not in HARMLESS:
-                yield None, f"Preprocessing's {name}", value, PPF_TOLERANCE if name == "ppf" else 0
+                yield None, f"Preprocessing's {name}", value, 0
     # Events' names differ between people, and a session of rest has none.
     scope = entry.session, own.get("condition")
     yield scope, "the removal of responses to events (task=)", bool(own.get("task")), 0

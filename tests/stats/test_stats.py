@@ -4,6 +4,7 @@ from functools import partial
 
 import mne
 import numpy as np
+import pandas as pd
 import pytest
 from group_tables import REGIONS, study, varied
 from helpers import coupled
@@ -118,3 +119,31 @@ def test_gains_per_unit_of_plain_power_are_not_compared_between_bands(con):
     assert set(gp.stats.compare_bands(results).value) == {"direction"}
     with pytest.raises(ValueError, match="plain power"):
         gp.stats.compare_bands(results, value="gain")
+
+
+def scored(z, before=None, people=40):
+    """Make a table of one test in which people's z-scores vary around these."""
+    noise = stats.zscore(np.random.default_rng(0).normal(size=people))
+    table = pd.DataFrame({"subject": range(people), "target": "x", "direction": (z + noise) / 50})
+    table["p_value"] = 2 * stats.norm.sf(np.abs(z + noise))
+    return table if before is None else table.assign(unadjusted=before + noise)
+
+
+@pytest.mark.parametrize(
+    ("z", "before", "verdict"),
+    [
+        (0.8, None, "none"),
+        (1.6, None, "forward"),
+        (-1.6, None, "reverse"),
+        (0, 0.8, "none"),
+        (0.7, 3, "global"),
+        (1.1, 1.4, "none"),
+    ],
+)
+def test_a_slight_bias_that_everyone_shares_is_no_finding(z, before, verdict):
+    (row,) = gp.stats.group_direction(scored(z, before)).itertuples()
+    assert (row.verdict, row.z) == (verdict, pytest.approx(z))
+
+
+def test_agreement_alone_can_be_asked_for():
+    assert list(gp.stats.group_direction(scored(0.8), min_z=0).verdict) == ["forward"]
