@@ -41,7 +41,7 @@ print("Failed:", study.failures)
 # unit of log power.
 participants = folder / "participants.tsv"
 tests = gp.stats.linear_model(study.results, participants, "group + age")
-table = tests.query("significant").set_index(["term", "target", "band"])
+table = tests.query("significant and term == 'group[T.patient]'").set_index(["target", "band"])
 table = (1e6 * table[["estimate", "low", "high"]]).join(table[["t", "df", "p_corrected"]])
 print(table.round(4).to_string())
 

@@ -90,7 +90,7 @@ def plot_group(
     colours, bands = series_colours(ordered.series.unique().tolist()), table.band.unique().tolist()
     offsets = dict(zip(colours, np.linspace(-0.4, 0.4, 2 * len(colours) + 1)[1::2]))
     table["x"] = table.band.map(bands.index) + table.series.map(offsets)
-    width = np.clip(0.8 + 0.3 * len(bands) * len(colours), 2.2, 3.2)
+    width = np.clip(0.6 + len(bands) * max(0.3 * len(colours), 0.52), 2.2, 3.3)
     # Methods differ in scale.
     sharey = table.method.nunique() == 1
     figure, parts = facets(table, ("method", "seed", "target"), (width, 2.3), sharey=sharey)
