@@ -118,6 +118,20 @@ def test_exactly_the_effect_is_found_and_age_is_not_taken_for_it():
     assert list(found.query("term != 'age'").target) == ["S1_D1 hbo"]
 
 
+def test_six_noisy_people_prove_no_more_than_their_signs():
+    table, people = clinic(sizes=(24, 6), n_sites=1, noise=(0.01, 1), effect=20)
+    table["gain"] -= 5e-9 * people.age[table.subject].to_numpy()
+    (row,) = gp.stats.linear_model(table, people, "group").itertuples()
+    assert 2**-8 < row.p_corrected < 2**-4
+
+
+def test_a_handful_of_people_get_bonferronis_correction():
+    table, people = clinic(sizes=(24, 4), n_sites=1, effect=2)
+    copies = pd.concat(table.assign(band=band) for band in "abcde")
+    tests = gp.stats.linear_model(copies, people, "group")
+    np.testing.assert_allclose(tests.p_corrected, 5 * tests.p_value)
+
+
 def false_findings(n_studies, formula, missing=0.0, **options):
     found = []
     for seed in range(n_studies):
