@@ -47,6 +47,8 @@ def blocks(*onsets):
 CASES = {
     "one block": (blocks(200), ([200], 90, "closed")),
     "two blocks": (blocks(100, 350), ([100, 350], 90, "closed")),
+    "two blocks without ends": (blocks(100, 350), ([100, 350], 0, "closed")),
+    "one block without an end": (blocks(200), ([200], 0, "closed")),
     "two blocks by markers": (blocks(100, 350), ([100, 190, 350, 440], 0, ["on", "off"] * 2)),
     "two blocks by one code": (blocks(100, 350), ([100, 190, 350, 440], 0, "1")),
     "one code": ((ONSETS, LENGTHS), (np.r_[ONSETS, ONSETS + LENGTHS], 0, "1")),

@@ -10,13 +10,14 @@ from ...core.faults import Cause, Fault
 from ...core.series import Series
 from ...core.typing import Array
 from ..timing.schedule import Schedule
+from .blocks import find_blocks
 from .confounds import confound_design, short_components
 from .cycles import remove_cycles
 from .design import Design
 from .evoked import Evoked, annotations_around
 from .regression import regress_out
+from .responses import response_design
 from .task import Task, task_events, task_model
-from .toggles import toggled
 
 
 class Confounds(NamedTuple):
@@ -56,14 +57,13 @@ def remove_nuisance(
     evoked = Evoked.of(schedule, task) if series.epoched else None
     if evoked is not None:
         events, times = annotations_around(series, schedule.surroundings, task)
-    design, toggles, blocks = task_model(times, series.sfreq, events, spacing)
+    design, markers = task_model(times, series.sfreq, events, spacing)
+    found = find_blocks(series.data, times, markers, spacing)
+    blocks = response_design(found.responses, times)
     names = {label.name for label in events.names}
     if evoked is not None:
         design, blocks = (evoked.remainder(own, series.edges) for own in (design, blocks))
         names |= {label.name for own in evoked.kinds for label in schedule.events.names[own]}
-    with_blocks = np.zeros(len(series.data), bool)
-    for onsets in toggles:
-        with_blocks |= toggled(series.data, times, onsets)
     if schedule.baselined:
         logger.info("The epochs were baselined, so each is centred; baseline=None has more power.")
 
@@ -78,7 +78,7 @@ def remove_nuisance(
         rows = np.vstack([named, short_components(short, series)])
         lagged = confound_design(series, rows, confounds.reach)
         design = Design.stacked([design, Design.of(lagged)])
-    cleaned = _regressed(without_evoked(series), design, blocks, with_blocks, spacing)
+    cleaned = _regressed(without_evoked(series), design, blocks, found.rows, spacing)
     if series.epoched:
         cleaned = replace(cleaned, faults=_emptied(series, cleaned) | series.faults)
     periods: list[float] = []

@@ -9,11 +9,11 @@ from ...core.checks import check_choice
 from ...core.typing import Array
 from ..timing.events import MARKER, Events
 from ..timing.labels import event_names
+from .blocks import OpenMarkers, may_toggle
 from .design import Design
 from .kinds import MIN_REPEATS, by_kind, by_label
 from .regression import MAX_REGRESSORS
 from .responses import LEAD, TAIL, Response, even_knots, response_design, widening_knots
-from .toggles import may_toggle
 
 Task = str | Collection[str] | None
 LONGEST = 90.0  # s, of a task whose end is not marked
@@ -22,13 +22,10 @@ FAMILY, MAX_FAMILIES = 8, 3  # the events that it takes to share a fine shape; s
 
 
 class TaskModel(NamedTuple):
-    """The regressors of a task."""
+    """The regressors of a task, and the markers that leave its blocks open."""
 
     design: Design
-    toggles: list[Array]
-    """The onsets of each name that may mark starts and ends in turn."""
-    blocks: Design
-    """Further regressors, for the series that show such blocks."""
+    markers: OpenMarkers
 
 
 class _Shape(NamedTuple):
@@ -90,8 +87,9 @@ def task_model(times: Array, sfreq: float, events: Events, spacing: float) -> Ta
             toggles += [onsets] if may_toggle(onsets, rows) else []
     budget = min(MAX_REGRESSORS, len(times) / sfreq / spacing / 4)
     responses += _within(budget, shapes, levels, events, spacing)
-    blocks = [Response(own[::2], widening_knots(spacing), own[1::2]) for own in toggles]
-    return TaskModel(response_design(responses, times), toggles, response_design(blocks, times))
+    starts = [events.onsets[rows] for rows in rare if events.durations[rows].min() <= MARKER]
+    markers = OpenMarkers(toggles, starts if len(once) <= FEW else [], events.onsets)
+    return TaskModel(response_design(responses, times), markers)
 
 
 def _wanted(task: Task) -> Collection[str]:
