@@ -12,8 +12,7 @@ from .responses import Response, widening_knots
 DELAYS = (0.0, 5.0)  # s; of the EEG's response, and of the blood's
 WINDOW = 5.0  # s, on each side of a marker
 MIN_MARKERS = 9  # with fewer, the data cannot show whether markers toggle
-LEVEL = 0.002
-CLEAR = 3.0  # usual steps, in the step at a block's start
+LEVEL = 0.005  # of each tail, over all series together
 PLACES = 4000  # at which an end is looked for
 
 
@@ -28,28 +27,20 @@ class OpenMarkers(NamedTuple):
     """The onsets of all events."""
 
 
-class FoundBlocks(NamedTuple):
-    """Further responses, and the series that need them."""
-
-    responses: list[Response]
-    rows: Array
-
-
-def find_blocks(data: Array, times: Array, markers: OpenMarkers, spacing: float) -> FoundBlocks:
-    """Model only the blocks that some series show, since others would cost every test power."""
-    responses, rows = [], np.zeros(len(data), bool)
-    for onsets in markers.toggles:
-        own = np.any([_differ(_steps(data, times, onsets + delay)) for delay in DELAYS], axis=0)
-        if own.any():
-            responses.append(Response(onsets[::2], widening_knots(spacing), onsets[1::2]))
-            rows |= own
+def find_blocks(data: Array, times: Array, markers: OpenMarkers, spacing: float) -> list[Response]:
+    """Model only the blocks that some series shows, since others would cost every test power."""
+    responses = [
+        Response(onsets[::2], widening_knots(spacing), onsets[1::2])
+        for onsets in markers.toggles
+        if len(onsets) < MIN_MARKERS
+        or any(_differ(_steps(data, times, onsets + delay)).any() for delay in DELAYS)
+    ]
     if markers.starts and spacing < WINDOW:
-        ends, own = _unmarked_ends(data, times, markers)
         # An end is placed to some seconds only, so its step may begin early.
-        knots = np.arange(-2 * WINDOW, 3 * WINDOW, max(1.5 * spacing, 1.5))
+        knots = np.arange(-2 * WINDOW, 3 * WINDOW, 1.5 * max(spacing, 1))
+        ends = _unmarked_ends(data, times, markers)
         responses += [Response(np.array([end]), knots, np.empty(0)) for end in ends]
-        rows |= own
-    return FoundBlocks(responses, rows)
+    return responses
 
 
 def may_toggle(onsets: Array, rows: Array) -> bool:
@@ -72,18 +63,18 @@ def _steps(data: Array, times: Array, at: Array) -> Array:
     return np.diff(sums / np.where(counts > 0, counts, np.nan))[..., 0]
 
 
-def _unmarked_ends(data: Array, times: Array, markers: OpenMarkers) -> tuple[list[float], Array]:
-    """Find where the series that step at a marker step back, and mark those series."""
+def _unmarked_ends(data: Array, times: Array, markers: OpenMarkers) -> list[float]:
+    """Find where the series that step at a marker step back."""
     places = np.sort(times)[:: len(times) // PLACES + 1]
     steps = np.nan_to_num(_steps(data, times, places))
     steps /= np.maximum(1.48 * np.median(np.abs(steps), axis=1, keepdims=True), 1e-300)
-    ends, rows = [], np.zeros(len(data), bool)
+    ends = []
     for onsets in markers.starts:
         by_delay = np.array(
             [steps[:, nearest_in(places, onsets + d)[0]].mean(axis=1) for d in DELAYS]
         )
         sizes = by_delay[np.abs(by_delay).argmax(axis=0), np.arange(len(data))]
-        own = np.abs(sizes) * np.sqrt(len(onsets)) > CLEAR
+        own = np.abs(sizes) * np.sqrt(len(onsets)) > -special.ndtri(LEVEL / len(data))
         if not own.any():
             continue
         undone = -(sizes[own] @ steps[own]) / (sizes[own] @ sizes[own])
@@ -92,8 +83,7 @@ def _unmarked_ends(data: Array, times: Array, markers: OpenMarkers) -> tuple[lis
             shares = np.where((places > onset + WINDOW) & (places < marked + 2 * WINDOW), undone, 0)
             if shares.max() > 0.4 and (end := places[shares.argmax()]) < marked - WINDOW:
                 ends.append(float(end))
-                rows |= own
-    return ends, rows
+    return ends
 
 
 def _differ(steps: Array) -> Array:
@@ -106,5 +96,5 @@ def _differ(steps: Array) -> Array:
     )
     degrees = np.maximum(counts.sum(axis=0) - 2, 1)
     errors = np.sqrt(squares / degrees * np.sum(1 / counts, axis=0))
-    clear = np.abs(means[0] - means[1]) > special.stdtrit(degrees, 1 - LEVEL / 2) * errors
-    return clear | (counts.sum(axis=0) < MIN_MARKERS)
+    clear = -special.stdtrit(degrees, LEVEL / len(steps)) * errors
+    return (np.abs(means[0] - means[1]) > clear) & (counts.min(axis=0) > 1)

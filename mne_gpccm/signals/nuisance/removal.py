@@ -58,11 +58,11 @@ def remove_nuisance(
     if evoked is not None:
         events, times = annotations_around(series, schedule.surroundings, task)
     design, markers = task_model(times, series.sfreq, events, spacing)
-    found = find_blocks(series.data, times, markers, spacing)
-    blocks = response_design(found.responses, times)
+    blocks = find_blocks(series.data, times, markers, spacing)
+    design = Design.stacked([design, response_design(blocks, times)])
     names = {label.name for label in events.names}
     if evoked is not None:
-        design, blocks = (evoked.remainder(own, series.edges) for own in (design, blocks))
+        design = evoked.remainder(design, series.edges)
         names |= {label.name for own in evoked.kinds for label in schedule.events.names[own]}
     if schedule.baselined:
         logger.info("The epochs were baselined, so each is centred; baseline=None has more power.")
@@ -78,7 +78,7 @@ def remove_nuisance(
         rows = np.vstack([named, short_components(short, series)])
         lagged = confound_design(series, rows, confounds.reach)
         design = Design.stacked([design, Design.of(lagged)])
-    cleaned = _regressed(without_evoked(series), design, blocks, found.rows, spacing)
+    cleaned = regress_out(without_evoked(series), design, spacing)
     if series.epoched:
         cleaned = replace(cleaned, faults=_emptied(series, cleaned) | series.faults)
     periods: list[float] = []
@@ -88,20 +88,6 @@ def remove_nuisance(
         listed = ", ".join(f"{period:g}" for period in periods)
         logger.info(f"Removed shared cycles with periods of {listed} s; task=None keeps them.")
     return Cleaned(cleaned, sorted(names), periods)
-
-
-def _regressed(
-    series: Series, design: Design, blocks: Design, rows: Array, spacing: float
-) -> Series:
-    """Regress the design out of all series, and the blocks as well out of some rows."""
-    cleaned = regress_out(series, design, spacing)
-    if not rows.any():
-        return cleaned
-    some = replace(series, data=series.data[rows])
-    some = regress_out(some, Design.stacked([design, blocks]), spacing)
-    data = cleaned.data.copy()
-    data[rows] = some.data
-    return replace(some if rows.mean() > 0.5 else cleaned, data=data)
 
 
 def _emptied(before: Series, after: Series) -> dict[int, Fault]:
