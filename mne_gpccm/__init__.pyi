@@ -11,6 +11,7 @@ from .connectivity import directed_connectivity as directed_connectivity
 from .connectivity import neurovascular_connectivity as neurovascular_connectivity
 from .moments.recipe import interaction_moments as interaction_moments
 from .report import add_to_report as add_to_report
+from .report import get_methods as get_methods
 from .results import get_null as get_null
 from .results import get_quality as get_quality
 from .results import get_response as get_response

@@ -18,7 +18,7 @@ from .inference.plan import NEUROVASCULAR_LAG, Plan, make_plan
 from .inference.strategies import strategy_for
 from .inference.windows import Windows, cut_windows
 from .measures.base import Measure
-from .measures.table import name_of
+from .measures.table import get_measure, name_of
 from .results import Result, wrap
 from .results.schema import Settings
 from .signals.containers import NeurovascularSignals, Signals
@@ -26,6 +26,9 @@ from .signals.generic import any_signals
 from .signals.neurovascular import neurovascular_signals
 from .signals.nuisance.task import Task
 from .signals.options import Preprocessing
+from .signals.sensors.indices import Given, Indices
+from .signals.sensors.pairing import Pairs
+from .signals.timing.clock import Align
 
 MAX_REASONS = 5  # that a warning spells out
 
@@ -37,8 +40,8 @@ def neurovascular_connectivity(
     *,
     method: str | Measure = "gpccm",
     bands: Mapping[str, tuple[float, float]] | None = None,
-    pairs: str | Mapping = "nearest",
-    align: str | float = "auto",
+    pairs: Pairs = "nearest",
+    align: Align | Sequence[Align] = "auto",
     task: Task = "auto",
     preprocessing: Preprocessing | None = None,
     condition: str | None = None,
@@ -60,28 +63,31 @@ def neurovascular_connectivity(
         Two Raw or two Epochs, each at its own rate, or two lists of them, which are
         pooled as runs of one person. The fNIRS may be intensity, optical density or
         haemoglobin. One object with both kinds of channel, or the output of
-        :func:`neurovascular_signals`, goes alone. Never modified.
+        :func:`neurovascular_signals`, goes alone. MEG, ICA sources or label time
+        courses (type ``misc``) may take the EEG's place. Projectors are applied. Never modified.
     method : str | Measure
         ``"gpccm"``, ``"ccm"``, ``"te"``, ``"te_ksg"``, ``"te_binned"``, ``"ait"`` or
         ``"gpccm_2021"``; or a dataclass of :mod:`mne_gpccm.measures`, with its options.
     bands : dict | None
         ``{name: (low, high)}`` in Hz. By default delta to gamma, clipped to what the
-        EEG holds; one of which under half is left is dropped.
+        EEG holds; one of which under half is left is dropped, with a warning.
     pairs : "nearest" | "all" | dict
         The four nearest good electrodes of each fNIRS channel; each electrode alone; or
         ``{"S1_D1": ["C3", "C1"]}``, in which a value may be a :class:`Region`. A group
-        of electrodes is one seed, the log of their mean power.
-    align : "auto" | "start" | float
-        By triggers, or else by equal duration; from the start; or the time in s, from
-        the first EEG sample, at which the fNIRS began. A list gives one per run.
+        of electrodes is one seed, the log of their mean power. Nearness is measured on a
+        template head. A haemoglobin channel's name as key gives that channel alone.
+    align : "auto" | "start" | float | Clock
+        By triggers; from the start; the time in s, from the first EEG sample, at which the
+        fNIRS began; or a :class:`Clock` with a known drift. A list gives one per run. Without
+        usable triggers, ``"auto"`` raises an error.
     task : "auto" | None | list of str
-        The events whose responses are removed from both signals: all repeated ones,
-        none, or those named.
+        The events whose mean responses are removed from both signals: all, none, or those
+        named. Arrows concern what is left.
     preprocessing : Preprocessing | None
         Rate, filters, chromophores, masking, confounds and the rest of the head.
     condition : str | None
         Test only the epochs or annotated spans of this name. An event of 2 s or less
-        lasts until the next.
+        lasts until the next, and ``"task"`` also selects ``"task/left"``.
     given : None | "bands"
         Test each band beyond the seed's other bands, to see which of several that rise and
         fall together has the link.
@@ -135,7 +141,7 @@ def neurovascular_connectivity(
         "auto",
     ):
         raise ValueError(
-            "These signals are already derived. Give nirs, bands, pairs, align, task and "
+            "These signals are already made. Give nirs, bands, pairs, align, task and "
             "preprocessing to neurovascular_signals instead."
         )
     if isinstance(eeg, NeurovascularSignals):
@@ -156,14 +162,14 @@ def neurovascular_connectivity(
 @mne.verbose
 def directed_connectivity(
     data: Recording | ArrayLike,
-    indices: tuple[Sequence, Sequence] | None = None,
+    indices: Indices | None = None,
     *,
     sfreq: float = 1.0,
     names: Sequence[str] | None = None,
     method: str | Measure = "gpccm",
     task: Task = "auto",
     condition: str | None = None,
-    given: str | Sequence[str | int] | None = None,
+    given: Given = None,
     embedding: tuple[int, float] | str | None = None,
     null: str = "auto",
     n_surrogates: int | None = None,
@@ -177,9 +183,9 @@ def directed_connectivity(
 
     Parameters
     ----------
-    data : Raw | Epochs | array-like
-        An array has shape (n_signals, n_times) or (n_epochs, n_signals, n_times). NaN
-        samples and BAD spans are left out.
+    data : Raw | Epochs | DataFrame | array-like
+        An array has shape (n_signals, n_times) or (n_epochs, n_signals, n_times), and a
+        DataFrame a named column per signal. NaN samples and BAD spans are left out.
     indices : (seeds, targets) | None
         Rows or names, pair by pair. By default each pair once, the lower row as seed,
         without bad and stim channels.
@@ -193,7 +199,10 @@ def directed_connectivity(
     embedding : (int, float) | str | None
         Dimension and lag in s, or a rule of :func:`~mne_gpccm.measures.select_embedding`.
         By default dimension 5, and half the pair's shorter 1/e autocorrelation time.
-    method, task, condition, null, n_surrogates, window, keep_null, rng, n_jobs, verbose
+    task : "auto" | None | list of str
+        As in :func:`neurovascular_connectivity`. Unless it is None, strict cycles that a pair
+        shares are removed too, and the settings list their periods as ``cycles``.
+    method, condition, null, n_surrogates, window, keep_null, rng, n_jobs, verbose
         As in :func:`neurovascular_connectivity`.
 
     Returns
@@ -211,12 +220,14 @@ def directed_connectivity(
       seed target  verdict
     0    x      y  forward
     """
-    signals = any_signals(data, indices, sfreq, names, task)
+    signals = any_signals(
+        data, indices, sfreq, names, task, given, keep_cycles=not get_measure(method).tested
+    )
     embedding = "decay" if embedding is None else embedding
     plan = make_plan(
         method, embedding, null, n_surrogates, rng, keep_null, n_jobs, signals.series.sfreq
     )
-    series, others = signals.select(condition), list[int]()
+    series, others = signals.select(condition), signals.given
     windows = _windows(signals, series, window, plan)
     queries = [
         Query(seed, target, tuple(row for row in others if row not in (seed, target)))

@@ -94,3 +94,30 @@ def assert_alike(first, second, atol=1e-4):
 def line(axes, label):
     (found,) = (line for line in axes.lines if line.get_label() == label)
     return np.array(found.get_data(), float)
+
+
+def on_slow_clock(seeds, targets, head=False):
+    """Wrap rows at 2 Hz as alpha power and HbO, a site each; ``head`` lets sites help each other."""
+    count, n_times = np.shape(seeds)
+    eeg, nirs = (
+        raw_of(red_noise(0, (count, rate * (n_times // 2 + 2))), names, rate, kind)
+        for rate, kind, names in (
+            (30, "eeg", [f"E{k}" for k in range(count)]),
+            (2, "hbo", [f"S{k}_D{k} hbo" for k in range(count)]),
+        )
+    )
+    signals = gp.neurovascular_signals(
+        eeg,
+        nirs,
+        pairs={target: [seed] for seed, target in zip(eeg.ch_names, nirs.ch_names)},
+        bands=ALPHA,
+        align="start",
+        preprocessing=gp.Preprocessing(regress_global=head, mask_movement=False),
+    )
+    for series, rows, data in (
+        (signals.series, signals.rows[:, 0, 0], seeds),
+        (signals.series, signals.rows[:, 0, 1], targets),
+        (signals.head.series, slice(None), targets),
+    ):
+        series.data[rows] = np.pad(data, ((0, 0), (0, series.data.shape[1] - n_times)), "edge")
+    return signals

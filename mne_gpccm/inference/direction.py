@@ -9,6 +9,9 @@ from ..core.typing import Array
 from ..measures.base import Measure, Scores
 from .figures import Figures
 
+# Smoothed states hold only the slower frequencies, of which a regression takes a larger share.
+LEVERAGE_ON_STATES, MOST_TAKEN = 1.5, 0.75
+
 
 class Strengths(NamedTuple):
     """Of each direction, a row per pair: as recorded in the first column, then the surrogates'."""
@@ -38,7 +41,12 @@ def above_chance(scores: Scores) -> Scores:
 
 def strengths_of(forward: Scores, reverse: Scores) -> Strengths:
     """Set each score as recorded before its surrogates."""
-    return Strengths(*(np.hstack([s.observed[:, :1], s.surrogate], dtype=s.surrogate.dtype) for s in (forward, reverse)))
+    return Strengths(
+        *(
+            np.hstack([s.observed[:, :1], s.surrogate], dtype=s.surrogate.dtype)
+            for s in (forward, reverse)
+        )
+    )
 
 
 def jackknife_p_values(
@@ -83,5 +91,6 @@ def _exceedances(index: Array) -> Array:
 def _jackknife_tail(values: Array, leverage: float) -> Array:
     degrees = values.shape[-1] - 2
     # Residuals of a regression vary less from block to block than new data would.
-    error = np.sqrt(degrees * values[..., 1:].var(axis=-1) / (1 - leverage))
+    taken = min(LEVERAGE_ON_STATES * leverage, MOST_TAKEN)
+    error = np.sqrt(degrees * values[..., 1:].var(axis=-1) / (1 - taken))
     return special.stdtr(degrees, -values[..., 0] / np.maximum(error, 1e-7))

@@ -24,6 +24,7 @@ DELAY_ODDS = 0.1  # of each plain delay against each response, where the seed le
 SIZES = np.array([[10], [40]], np.float32)  # prior variances of a link, in noise variances
 CLIP = 3.5  # SDs of the whitened series, beyond which a spike counts no more
 BLOCK = 8  # ticks, over which two series may grow noisy together
+DEGREES = 200  # of Student's t: the score's tails are a little heavier than the normal's
 NEAREST_SHIFT = 40.0  # s
 
 
@@ -39,8 +40,7 @@ class ResponseScores(NamedTuple):
     @property
     def p_value(self) -> Array:
         """Two-sided: each direction is tested under its own prior, at half the level."""
-        # Student's t allows for the estimated variance.
-        return 2 * special.stdtr(self.duration / 2, -np.abs(self.observed))
+        return 2 * special.stdtr(DEGREES, -np.abs(self.observed))
 
 
 class ResponseTest:

@@ -11,6 +11,7 @@ from ..core.typing import Array
 from ..measures.base import BatchedMeasure, Measure, Scores
 
 SAMPLES_A_TASK = 20_000  # of effects that are prepared together
+LONGEST_IN_PARALLEL = 250_000  # states, beyond which one prepared effect takes some 300 MB
 PAIRS_AT_ONCE = 64
 CAUSES_AN_EFFECT = 3  # that are prepared together
 
@@ -39,6 +40,8 @@ def score_batches(
     times = (False, True) if measure.mirrored else (False,)
     tasks = [[list(_tasks(measure, batch, backwards)) for backwards in times] for batch in batches]
     every = [task for batch in tasks for part in batch for task in part]
+    if max(len(batch.frame.rows) for batch in batches) > LONGEST_IN_PARALLEL:
+        n_jobs = 1
     done = iter(thread_map(lambda task: _scored(measure, task), every, n_jobs, "Testing pairs"))
     results = []
     for batch in tasks:

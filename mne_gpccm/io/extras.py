@@ -10,6 +10,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise ImportError(
-            f"Reading {extra.upper()} needs {module}, which cannot be imported. Install it with "
-            f'pip install "mne-gpccm[{extra}]".'
+            f"Reading {extra.upper()} needs {module}, from the extra mne-gpccm[{extra}]. Install "
+            f'it with pip install ".[{extra}]" in the checkout.'
         ) from error

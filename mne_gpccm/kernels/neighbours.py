@@ -21,7 +21,7 @@ def nearest(
     theiler: int,
     *,
     library: Array | None = None,
-    step: int = 1,
+    queries: Array | None = None,
 ) -> tuple[Array, Array]:
     """Find each point's k nearest among those more than ``theiler`` away in time.
 
@@ -35,8 +35,8 @@ def nearest(
         How many to find, and the exclusion radius.
     library : ndarray of int | None
         The points that may serve as neighbours; all by default.
-    step : int
-        Search only for points this far apart in the list.
+    queries : ndarray of int | None
+        The points to search for; all by default.
 
     Returns
     -------
@@ -46,7 +46,8 @@ def nearest(
     points = np.ascontiguousarray(points, float)
     order = np.arange(len(times)) if library is None else np.array(library)
     tree = _build(points, order)
-    distances, indices = _search(points, times, order, *tree, k, theiler, step)
+    wanted = np.arange(len(times)) if queries is None else queries
+    distances, indices = _search(points, times, order, *tree, k, theiler, wanted)
     if np.isinf(distances[:, -1]).any():
         raise ValueError(
             f"Some states have fewer than {k} neighbours more than {theiler} samples "
@@ -124,14 +125,13 @@ def _search(
     leaves: Array,
     k: int,
     theiler: int,
-    step: int,
+    queries: Array,
 ) -> tuple[Array, Array]:
     """Return squared distances, and indices.
 
     Leaves are sifted in single precision, and what passes is measured again exactly.
     """
-    dim, n = points.shape
-    n_queries = -(-n // step)
+    dim, n_queries = len(points), len(queries)
     best, found = np.empty((n_queries, k)), np.zeros((n_queries, k), np.int64)
     stack, bounds = np.empty(64, np.int64), np.empty(64)
     lengths, keys = np.empty(LEAF, np.float32), np.empty(k, np.int64)
@@ -142,7 +142,7 @@ def _search(
     for d in range(dim):
         slack += 2e-7 * max(-boxes[0, d, 0], boxes[0, d, 1])
     for q in range(n_queries):
-        query = q * step
+        query = queries[q]
         for at in range(k):
             keys[at] = INFINITE
         stack[0], bounds[0], depth = 0, 0.0, 1

@@ -24,7 +24,7 @@ class EffectColumns(NamedTuple):
     """The effects' columns."""
 
     columns: Array  # (n_series, n_columns, n_rows)
-    circle: Array  # the columns from the first shift on, wrapped around
+    circle: Array  # the columns from the first shift on, wrapped around; for chains only
     spectrum: Array  # (n_series, n_columns, stride, 2 * n_frequencies)
 
 
@@ -39,11 +39,16 @@ class CauseColumns(NamedTuple):
 def effect_columns(columns: Array, frame: Frame) -> EffectColumns:
     """Prepare columns of shape (n_series, n_columns, n_rows)."""
     columns = np.ascontiguousarray(columns, np.float32)
-    n_rows, length = columns.shape[-1], _size(frame) * frame.stride
-    turns, rest = divmod(frame.start + length, n_rows)
-    parts = [columns] * turns + [columns[..., :rest]]
-    circle = np.concatenate([parts[0][..., frame.start :], *parts[1:]], axis=-1)
-    return EffectColumns(columns, circle, _spectrum(circle, frame))
+    if _chained(frame):
+        circle = _wrapped(columns, frame)
+        return EffectColumns(columns, circle, _spectrum(circle, frame))
+    # Long series are wrapped a few columns at a time, to hold no second copy of them.
+    n_frequencies, step = _size(frame) // 2 + 1, PRODUCTS_IN_CACHE // columns[:, 0].size + 1
+    spectrum = np.empty((*columns.shape[:2], frame.stride, 2 * n_frequencies), np.float32)
+    for first in range(0, columns.shape[1], step):
+        some = slice(first, first + step)
+        spectrum[:, some] = _spectrum(_wrapped(columns[:, some], frame), frame)
+    return EffectColumns(columns, columns[..., :0], spectrum)
 
 
 def cause_columns(columns: Array, frame: Frame) -> CauseColumns:
@@ -130,6 +135,12 @@ def _size(frame: Frame) -> int:
     if remainder == 0 and turns < 200:  # short enough for any length to be fast
         return turns
     return fft.next_fast_len(turns + frame.count, real=True)
+
+
+def _wrapped(columns: Array, frame: Frame) -> Array:
+    turns, rest = divmod(frame.start + _size(frame) * frame.stride, columns.shape[-1])
+    parts = [columns] * turns + [columns[..., :rest]]
+    return np.concatenate([parts[0][..., frame.start :], *parts[1:]], axis=-1)
 
 
 def _spectrum(columns: Array, frame: Frame) -> Array:

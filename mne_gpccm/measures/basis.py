@@ -5,6 +5,8 @@ import numpy as np
 from ..core.typing import Array
 from ..kernels.jit import kernel
 
+STATES_AT_ONCE = 2**14
+
 
 def kernel_basis(states: Array, n_inducing: int) -> tuple[Array, Array]:
     """Diagonalise a sparse squared-exponential plus linear kernel over white states.
@@ -35,11 +37,14 @@ def kernel_basis(states: Array, n_inducing: int) -> tuple[Array, Array]:
     among[:, :-dim, :-dim] += np.take_along_axis(bumps, inducing[:, None], axis=2)
     root = np.linalg.inv(np.linalg.cholesky(among))
     features -= features.mean(axis=2, keepdims=True)
-    precise = features.astype(float)
-    values, vectors = np.linalg.eigh(root @ (precise @ precise.mT) @ root.mT)
+    parts = [features[..., k : k + STATES_AT_ONCE] for k in range(0, n_states, STATES_AT_ONCE)]
+    products = sum(part @ part.mT for part in (part.astype(float) for part in parts))
+    values, vectors = np.linalg.eigh(root @ products @ root.mT)
     present = values > 1e-6 * values[:, -1:]
     rotation = (vectors / np.sqrt(np.where(present, values, np.inf))[:, None]).mT[:, ::-1] @ root
-    return rotation.astype(np.float32) @ features, (values * present)[:, ::-1] / n_states
+    for part in parts:
+        part[:] = rotation.astype(np.float32) @ part
+    return features, (values * present)[:, ::-1] / n_states
 
 
 @kernel

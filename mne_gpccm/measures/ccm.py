@@ -1,6 +1,7 @@
 """Convergent cross mapping with the two directions as mirror images in time."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,18 @@ from ..kernels.neighbours import nearest, simplex_weights
 from .base import Measure, Scores
 
 GROUP = 6
+
+
+class _Neighbours(NamedTuple):
+    indices: Array  # padded to whole groups
+    weights: Array
+
+
+class _Pasts(NamedTuple):
+    states: Array  # as recorded
+    power: Array  # by surrogate
+    table: Array  # the surrogates' states, as Frame.lane_table lays them out
+    offsets: Array
 
 
 @dataclass(frozen=True)
@@ -42,30 +55,37 @@ class CCM(Measure):
         if self.n_neighbours is not None:
             check_integer(self.n_neighbours, "n_neighbours", 1, 100)
 
-    def effect(self, x: Array, frame: Frame) -> tuple[Array, Array]:
+    def effect(self, x: Array, frame: Frame) -> _Neighbours:
         """Find each state's neighbours once, for every cause and surrogate."""
         k = self.n_neighbours or frame.dim + 1
         states = whitened(frame.future(x))
         distances, indices = nearest(
-            states, frame.rows, k, frame.span + frame.lag, step=_step(frame)
+            states,
+            frame.rows,
+            k,
+            frame.span + frame.lag,
+            queries=np.arange(0, len(frame.rows), _step(frame)),
         )
         weights = np.zeros((len(indices), -(-k // GROUP) * GROUP), np.float32)
         padded = np.zeros(weights.shape, np.int64)
         weights[:, :k], padded[:, :k] = simplex_weights(distances), indices
-        return padded, weights
+        return _Neighbours(padded, weights)
 
-    def cause(self, x: Array, frame: Frame) -> tuple[Array, Array, Array, Array]:
+    def cause(self, x: Array, frame: Frame) -> _Pasts:
         """Whiten the past states, and lay out their surrogates."""
         states = whitened(frame.past(frame.versions(x))).astype(np.float32)
         shifted = frame.moving(states)
         share = len(frame.rows[:: _step(frame)]) / len(frame.rows)
         power = np.tile(share * np.sum(shifted**2, axis=(1, 2)), frame.count)
-        return states[0], power, *frame.lane_table(shifted)
+        return _Pasts(states[0], power, *frame.lane_table(shifted))
 
-    def score(self, cause: tuple, effect: tuple, frame: Frame) -> Scores:
+    def score(self, cause: _Pasts, effect: _Neighbours, frame: Frame) -> Scores:
         """Correlate the cause's states with their estimates."""
-        observed = _observed_skill(cause[0], *effect, frame.blocks, _step(frame))
-        return Scores(observed, _surrogate_skill(*cause[1:], *effect, _step(frame)))
+        (indices, weights), step = effect, _step(frame)
+        return Scores(
+            _observed_skill(cause.states, indices, weights, frame.blocks, step),
+            _surrogate_skill(cause.power, cause.table, cause.offsets, indices, weights, step),
+        )
 
     def index(self, forward: Array, reverse: Array) -> Array:
         """Subtract the squared skills (Ghouse et al., Eq. 6)."""

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import fft, special, stats
 
 from ..core.algebra import standardised
@@ -44,7 +44,7 @@ class Embedding:
     false_neighbours: Array
 
 
-def select_embedding(x: Any, y: Any, *, rule: str = "paper") -> Embedding:
+def select_embedding(x: ArrayLike, y: ArrayLike, *, rule: str = "paper") -> Embedding:
     """Choose one embedding for two signals.
 
     Parameters

@@ -1,7 +1,7 @@
 """Gaussian-process cross mapping between states that occurred together."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 

@@ -1,9 +1,10 @@
 """GP-CCM as Ghouse et al. (2021) print it, for reproduction."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.algebra import standardised
 from ..core.checks import check_integer, plain_signals
@@ -85,7 +86,7 @@ class Evidence(NamedTuple):
 
 
 def gpccm_evidence(
-    x: Any, y: Any, *, dim: int, lag: int = 1, n_pseudo: int | None = GPCCM2021.n_pseudo
+    x: ArrayLike, y: ArrayLike, *, dim: int, lag: int = 1, n_pseudo: int | None = GPCCM2021.n_pseudo
 ) -> Evidence:
     """Compute the published GP-CCM statistic of two plain arrays, z-scored only.
 

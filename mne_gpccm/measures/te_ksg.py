@@ -1,6 +1,7 @@
 """Kraskov transfer entropy, with the effect's neighbourhoods found once."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -16,56 +17,72 @@ LEVELS = 2**15 - 1
 LIBRARY = 1200
 
 
+class _Library(NamedTuple):
+    """Consecutive states, sorted by the effect's past."""
+
+    order: Array
+    times: Array
+    past: Array
+    present: Array
+
+
+class _Summary(NamedTuple):
+    recorded: Array
+    table: Array  # the surrogates, as Frame.lane_table lays them out
+    offsets: Array
+
+
 @dataclass(frozen=True)
 class TEKSG(Measure):
     """Kraskov transfer entropy, ``method="te_ksg"``.
 
     One past value of the effect and one summary of the cause's past predict the effect.
-    The summary weighs the cause's ``dim - 1`` lags, the nearest most. Distances are
-    between ranks, and neighbours are sought among 1200 consecutive states at most, so
-    that time grows in proportion to length. Time reversal is used as in :class:`TE`.
+    The summary weighs the cause's ``dim - 1`` lags, each half as much as the one before.
+    Distances are between ranks, and neighbours are sought among 1200 consecutive states at
+    most, so that time grows in proportion to length. Time reversal is used as in :class:`TE`.
 
     Parameters
     ----------
     k : int
-        Neighbours of Kraskov's first estimator.
+        Neighbours of Kraskov's first estimator. Its usual four make the estimate so noisy that
+        the test has half the power.
     """
 
-    k: int = 4
+    k: int = 16
 
     label = "time-reversal-corrected Kraskov transfer entropy"
     reference = SCHREIBER
     mirrored = True
 
     def __post_init__(self) -> None:
-        check_integer(self.k, "k", 1, 16)
+        check_integer(self.k, "k", 1, 32)
 
-    def effect(self, x: Array, frame: Frame) -> list[tuple[Array, ...]]:
+    def effect(self, x: Array, frame: Frame) -> list[_Library]:
         """Sort each library by the effect's past, in which all counted spaces agree."""
         present, past = _levels(frame.past(x)[:2])
         n_libraries = -(-len(past) // LIBRARY)
         orders = [
             rows[past[rows].argsort()] for rows in np.array_split(np.arange(len(past)), n_libraries)
         ]
-        return [(o, frame.rows[o], past[o], present[o]) for o in orders]
+        return [_Library(o, frame.rows[o], past[o], present[o]) for o in orders]
 
-    def cause(self, x: Array, frame: Frame) -> tuple[Array, Array, Array]:
+    def cause(self, x: Array, frame: Frame) -> _Summary:
         """Summarise the past; the series as recorded is the last lane."""
-        weights = np.arange(frame.dim - 1, 0, -1)
+        weights = 2 ** np.arange(frame.dim - 1)[::-1]
         levels = _levels(weights @ frame.past(frame.versions(x))[:, 1:])
         table, offsets = frame.lane_table(frame.moving(levels)[:, None])
-        return levels[0], table[0], offsets
+        return _Summary(levels[0], table[0], offsets)
 
-    def score(self, cause: tuple, effect: list, frame: Frame) -> Scores:
+    def score(self, cause: _Summary, effect: list[_Library], frame: Frame) -> Scores:
         """Average Kraskov's digamma terms; a block leaves by its own terms."""
         recorded, table, offsets = cause
         n_lanes = frame.count * frame.n_versions
         theiler = 2 * frame.lag
         digamma = special.digamma(np.arange(1.0, LIBRARY + 2)).astype(np.float32)
         local, surrogate = np.empty(len(recorded)), np.zeros(n_lanes)
-        for order, *library in effect:
+        for order, times, past, present in effect:
             local[order], sums = _terms(
-                *library, recorded[order], table, offsets[order], n_lanes, self.k,
+                times, past, present, recorded[order], table, offsets[order], n_lanes, self.k,
                 theiler, digamma,
             )  # fmt: skip
             surrogate += sums

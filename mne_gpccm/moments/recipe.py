@@ -1,6 +1,7 @@
 """The public recipe for moments of interaction."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import mne
@@ -25,13 +26,16 @@ from ..signals.containers import Signals
 from ..signals.eeg.analytic import band_signals
 from ..signals.generic import any_signals
 from ..signals.options import resolve_bands
+from ..signals.sensors.indices import Indices
 from .probability import MIN_STEPS, RULES, link_probability, step_times
+
+SAMPLES_CACHED = 2**23
 
 
 @mne.verbose
 def interaction_moments(
     data: Recording | ArrayLike | Signals,
-    indices: tuple[Sequence, Sequence] | None = None,
+    indices: Indices | None = None,
     *,
     sfreq: float = 1.0,
     names: Sequence[str] | None = None,
@@ -54,7 +58,7 @@ def interaction_moments(
         An array has shape (n_signals, n_times).
     indices, sfreq, names
         As in :func:`directed_connectivity`. Of derived signals, every pair and band is
-        taken by default, and a seed is named like ``"C3+C1 alpha"``.
+        taken by default, and a seed is named like ``"C1+C3 alpha"``.
     signal : "amplitude" | "phase"
         Phases are in radians, wrapped or not.
     band : (float, float) | None
@@ -105,13 +109,17 @@ def interaction_moments(
             lag = max(0.5 / (high - low), 1 / series.sfreq)
     lags = _lags(series, pairs, lag, signal)
 
+    normalise = lru_cache(SAMPLES_CACHED // len(series.times) + 2)(
+        lambda row, lag: normalised(series, np.array([row]), lag)[0]
+    )
+
     def run(k: int) -> Array:
         pair = series.data[pairs[k]]
         good = np.isfinite(pair).all(axis=0)
         if len(step_times(good, series.edges, lags[k])) < MIN_STEPS:
             return np.full(len(good), np.nan)
         if signal == "amplitude":
-            pair = normalised(series, pairs[k], lags[k])
+            pair = np.array([normalise(row, lags[k]) for row in pairs[k].tolist()])
         return link_probability(pair, series.edges, lags[k], signal, model, rule)
 
     values = np.array(thread_map(run, range(len(pairs)), n_jobs, "Moments"))

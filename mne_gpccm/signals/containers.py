@@ -33,6 +33,8 @@ class Signals:
         How the series were made.
     head : Head | None
         For EEG and fNIRS, every good long channel.
+    given : tuple of int
+        For other signals, the rows that pairs are tested beyond.
     """
 
     series: Series
@@ -40,6 +42,7 @@ class Signals:
     events: Events
     settings: SignalSettings
     head: Head | None = None
+    given: tuple[int, ...] = ()
 
     def __repr__(self) -> str:
         series = self.series

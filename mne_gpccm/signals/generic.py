@@ -12,11 +12,11 @@ from ..core.faults import no_signal
 from ..core.limits import check_series
 from ..core.nodes import Node
 from ..core.series import Series, edges_of
-from ..core.typing import Array
+from ..core.typing import Array, Recording
 from .containers import Signals
 from .nuisance.removal import remove_nuisance
 from .nuisance.task import Task
-from .sensors.indices import Indices, index_pairs
+from .sensors.indices import Given, Indices, given_rows, index_pairs
 from .settings import SignalSettings
 from .sources import epochs_source, raw_source
 from .timing.epochs import (
@@ -29,7 +29,6 @@ from .timing.epochs import (
 )
 from .timing.events import Events, join_edges, read_events
 from .timing.labels import labelled
-from .timing.runs import Recording
 from .timing.schedule import Schedule
 
 if TYPE_CHECKING:
@@ -52,15 +51,19 @@ def any_signals(
     sfreq: float,
     names: Sequence[str] | None,
     task: Task,
+    given: Given = None,
+    *,
+    keep_cycles: bool = False,
 ) -> Signals:
-    """Read the signals that the pairs use, and remove their task and their shared cycles."""
+    """Read the signals that the pairs use or are given, and remove tasks and shared cycles."""
     if isinstance(data, Recording):
         if names is not None or sfreq not in (1.0, data.info["sfreq"]):
             raise ValueError("sfreq and names are for arrays: a Raw or Epochs has its own.")
         sfreq, names = data.info["sfreq"], list(data.ch_names)
         stim = set(mne.pick_types(data.info, stim=True, exclude=()).tolist())
-        pairs = index_pairs(indices, names, {names.index(n) for n in data.info["bads"]}, stim)
-        picks, rows = np.unique(pairs, return_inverse=True)
+        bad = {names.index(name) for name in data.info["bads"]}
+        pairs, others = index_pairs(indices, names, bad, stim), given_rows(given, names, bad, stim)
+        picks = np.union1d(np.ravel(pairs), others)
         reader = _from_raw if isinstance(data, mne.io.BaseRaw) else _from_epochs
         read = reader(data, [names[pick] for pick in picks])
     else:
@@ -70,13 +73,16 @@ def any_signals(
             data = _columns(data)
         array = _array(data)
         names = _names(names, array.shape[1])
-        picks, rows = np.unique(index_pairs(indices, names), return_inverse=True)
+        pairs, others = index_pairs(indices, names), given_rows(given, names)
+        picks = np.union1d(np.ravel(pairs), others)
         read = _from_array(array, picks, sfreq)
     series = _series(read, [names[pick] for pick in picks], float(sfreq))
-    cycles_of = None if task is None else rows.reshape(-1, 2)
+    rows = picks.searchsorted(pairs)
+    cycles_of = None if task is None or keep_cycles else rows
     cleaned = remove_nuisance(series, read.schedule, task, 2 / series.sfreq, cycles_of=cycles_of)
     settings = SignalSettings(names=list(names), task=cleaned.task, cycles=cleaned.cycles)
-    return Signals(cleaned.series, rows.reshape(-1, 1, 2), read.schedule.events, settings)
+    events, given_series = read.schedule.events, tuple(picks.searchsorted(others).tolist())
+    return Signals(cleaned.series, rows[:, None], events, settings, given=given_series)
 
 
 def _series(read: _Read, names: list[str], sfreq: float) -> Series:

@@ -8,6 +8,7 @@ from .neurovascular import simulate_neurovascular as simulate_neurovascular
 from .nuisance import EVERY_NUISANCE as EVERY_NUISANCE
 from .nuisance import Nuisance as Nuisance
 from .realisations import Simulation as Simulation
+from .systems import autoregressive_chain as autoregressive_chain
 from .systems import logistic_maps as logistic_maps
 from .systems import lorenz_rossler as lorenz_rossler
 from .systems import phase_oscillators as phase_oscillators

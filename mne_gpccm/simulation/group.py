@@ -13,7 +13,7 @@ from ..core.typing import Seed
 from .neurovascular import Truth, simulate_neurovascular
 
 ByGroup: TypeAlias = float | Mapping[str, float]
-Recording: TypeAlias = tuple[str | tuple[str, str], mne.io.RawArray, mne.io.RawArray, Truth]
+Visit: TypeAlias = tuple[str | tuple[str, str], mne.io.RawArray, mne.io.RawArray, Truth]
 GAIN_SPREAD = 0.25  # the SD of the log gain
 
 
@@ -36,7 +36,7 @@ class Covariate:
     slope: float = 0.0
 
 
-class Cohort(Iterator[Recording]):
+class Cohort(Iterator[Visit]):
     """Simulated recordings, which are made one at a time as you iterate.
 
     Attributes
@@ -45,10 +45,10 @@ class Cohort(Iterator[Recording]):
         Indexed by subject, with the ``group``, the covariates and the ``true_gain``.
     """
 
-    def __init__(self, participants: pd.DataFrame, recordings: Iterator[Recording]) -> None:
+    def __init__(self, participants: pd.DataFrame, recordings: Iterator[Visit]) -> None:
         self.participants, self._recordings = participants, recordings
 
-    def __next__(self) -> Recording:
+    def __next__(self) -> Visit:
         return next(self._recordings)
 
 
@@ -130,7 +130,7 @@ def simulate_group(
         for session, factor in (sessions or {}).items()
     }
 
-    def recordings() -> Iterator[Recording]:
+    def recordings() -> Iterator[Visit]:
         for name, group, own, generator in zip(names, membership, gains, generators):
             if not factors:
                 yield name, *_record(generator, **settings[group] | {"gain": own})

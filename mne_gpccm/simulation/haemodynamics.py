@@ -1,8 +1,7 @@
 """How haemoglobin follows neural activity."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import signal, stats
 
 from ..core.checks import check_positive, real_array
@@ -14,7 +13,7 @@ DECAY, FEEDBACK, TRANSIT, STIFFNESS, EXTRACTION = 0.65, 0.41, 0.98, 0.32, 0.34
 SATURATION = 0.65
 
 
-def linear_response(drive: Any, sfreq: float, *, peak: float = 5.0) -> Array:
+def linear_response(drive: ArrayLike, sfreq: float, *, peak: float = 5.0) -> Array:
     """Convolve activity with a gamma-shaped response and its undershoot.
 
     Parameters
@@ -40,7 +39,7 @@ def linear_response(drive: Any, sfreq: float, *, peak: float = 5.0) -> Array:
     return np.array([hbo, -hbo / 3])
 
 
-def balloon_response(drive: Any, sfreq: float) -> Array:
+def balloon_response(drive: ArrayLike, sfreq: float) -> Array:
     """Integrate the balloon model of Buxton et al. (1998) and Friston et al. (2000).
 
     Parameters

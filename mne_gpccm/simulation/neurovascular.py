@@ -18,6 +18,7 @@ from .physiology import RATE, RHYTHMS, activity, background, heart_phase, restin
 LINKS = ("forward", "reverse", "both", "shared", "none")
 MARGIN = 60.0  # s, simulated before and after
 DELAY = 3.0  # s, of the reverse link and of the systemic signal
+BYSTANDER = 0.7  # its correlation with the band that has the link
 MAX_EEG_SAMPLES = 3_000_000
 
 
@@ -57,6 +58,7 @@ def simulate_neurovascular(
     band: str = "alpha",
     gain: float = 1.0,
     response: str = "linear",
+    bystander: str | None = None,
     active: str | None = None,
     block: float = 30.0,
     nuisance: Nuisance | None = None,
@@ -84,6 +86,8 @@ def simulate_neurovascular(
         The driven part's SD against the rest of the driven signal's.
     response : "linear" | "balloon"
         :func:`linear_response` or :func:`balloon_response`.
+    bystander : str | None
+        Another band, whose amplitude correlates at 0.7 with that of ``band`` and drives nothing.
     active : None | "task" | "rest"
         The link is always on, or only in the blocks of that name.
     block : float
@@ -110,6 +114,7 @@ def simulate_neurovascular(
     for value, name, choices in (
         (link, "link", LINKS),
         (band, "band", RHYTHMS),
+        (bystander, "bystander", (None, *(other for other in RHYTHMS if other != band))),
         (response, "response", ("linear", "balloon")),
         (active, "active", (None, "task", "rest")),
         *((site, "site", cap.SITES[: len(cap.LONG)]) for site in sites),
@@ -122,6 +127,9 @@ def simulate_neurovascular(
     spans = _spans(marks, active) if active else np.array([[times[0], times[-1]]])
     truth = Truth(link, sites, band, spans.clip(0, duration))
     neural, blood = _coupled(truth, gain * _inside(times, spans), response, generator)
+    if bystander is not None:
+        own, other = (list(RHYTHMS).index(name) for name in (band, bystander))
+        neural[other] = BYSTANDER * neural[own] + np.sqrt(1 - BYSTANDER**2) * neural[other]
     neural, blood = _disturbed(
         neural, blood, _inside(times, _spans(marks, "task")), nuisance, generator
     )
@@ -208,6 +216,8 @@ def _disturbed(
         activity(task.shape, rng) + resting_blood(task.shape, rng)
     )
     shares = rng.uniform(0.7, 1.3, (*blood.shape[:2], 1)) * [[[1]], [[0.2]]]
+    if nuisance.shared_blood:
+        blood += shares * nuisance.shared_blood * resting_blood(task.shape, rng)
     return neural - nuisance.task * task + systemic, blood + shares * _delayed(systemic)
 
 

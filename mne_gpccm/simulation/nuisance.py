@@ -20,6 +20,8 @@ class Nuisance:
         How far the "task" blocks lower every band's amplitude and raise HbO.
     systemic : float
         A slow signal in all band amplitudes, and 3 s later in every optical channel.
+    shared_blood : float
+        A slow signal in every optical channel alone, as on real heads, where it is 1 to 2.
     short_channels : bool
         Whether there are four channels of 8 mm, which see the systemic signal.
     movements : int
@@ -33,6 +35,7 @@ class Nuisance:
     volume_conduction: float = 0.04
     task: float = 0.0
     systemic: float = 0.0
+    shared_blood: float = 0.0
     short_channels: bool = False
     movements: int = 0
     offset: float = 4.3
@@ -41,8 +44,10 @@ class Nuisance:
     def __post_init__(self) -> None:
         check_positive(self.volume_conduction, "volume_conduction")
         check_integer(self.movements, "movements", 0, 1000)
-        check_positive(30 - abs(self.offset), "30 s less the size of offset")
-        check_positive(0.0021 - abs(self.drift), "0.0021 less the size of drift")
+        if not abs(self.offset) < 30:
+            raise ValueError(f"offset must lie within ±30 s, got {self.offset}.")
+        if not abs(self.drift) <= 0.01:
+            raise ValueError(f"drift must lie within ±0.01, got {self.drift}.")
 
 
 EVERY_NUISANCE = Nuisance(

@@ -1,10 +1,10 @@
 """Realisations of a dynamical system, and their known links."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import mne
 import numpy as np
+import pandas as pd
 
 from ..core.typing import Array
 
@@ -38,7 +38,7 @@ class Simulation:
         """Return the realisations as Epochs."""
         return mne.EpochsArray(self.data.copy(), self._info(), verbose=False)
 
-    def expected(self, table: Any) -> Array:
+    def expected(self, table: pd.DataFrame) -> Array:
         """Give each row of a table its link: "forward", "reverse", "both" or "none"."""
         kinds = np.array(["none", "forward", "reverse", "both"])
         pairs = zip(table["seed"], table["target"])

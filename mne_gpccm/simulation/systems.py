@@ -1,4 +1,4 @@
-"""The dynamical systems of Ghouse et al. (2021) and of Bauwens et al."""
+"""The dynamical systems of Ghouse et al. (2021) and of Bauwens et al., and a chain."""
 
 from collections.abc import Callable
 from itertools import permutations, product
@@ -163,6 +163,43 @@ def rl_circuit(
 
     data = _realised(run, 2, n_times, n_realisations, rng)
     return Simulation(data, ["V", "I"], 1 / dt, {("V", "I")})
+
+
+def autoregressive_chain(
+    coupling: float = 0.5,
+    *,
+    direct: float = 0.0,
+    n_times: int = 3000,
+    n_realisations: int = 1,
+    rng: Seed = 0,
+) -> Simulation:
+    """Pass red noise down a chain X → Z → Y, two samples a link, to try ``given=``.
+
+    Parameters
+    ----------
+    coupling : float
+        Of both links.
+    direct : float
+        Of a further link X → Y that passes Z by.
+    n_times, n_realisations, rng
+        As in :func:`logistic_maps`.
+
+    Returns
+    -------
+    Simulation
+        ``X``, ``Z`` and ``Y``.
+    """
+
+    def run(generator: np.random.Generator) -> Array:
+        x, z, y = kicks = generator.normal(size=(3, TRANSIENT + n_times))
+        x[:] = signal.lfilter([1], [1, -0.7], x)
+        z[:] = signal.lfilter([1], [1, -0.5], z + coupling * np.roll(x, 2))
+        y[:] = signal.lfilter([1], [1, -0.5], y + np.roll(coupling * z + direct * x, 2))
+        return kicks[:, TRANSIENT:]
+
+    links = {("X", "Z"), ("Z", "Y")} if coupling else set()
+    links |= {("X", "Y")} if coupling or direct else set()
+    return Simulation(_realised(run, 3, n_times, n_realisations, rng), ["X", "Z", "Y"], 1.0, links)
 
 
 def phase_oscillators(

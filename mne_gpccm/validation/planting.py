@@ -1,30 +1,39 @@
 """Plant a known link into real signals that have been misaligned."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..core.checks import check_choice
+from ..core.algebra import standardised
+from ..core.checks import check_choice, check_positive
 from ..core.head import Head
+from ..core.nodes import Node
 from ..core.series import Series, bridged, edges_of
 from ..core.typing import Array, Seed
+from ..inference.beyond.head import head_rows
 from ..signals.containers import NeurovascularSignals
 from ..signals.filters import butterworth
 from ..simulation.haemodynamics import linear_response
 from ..simulation.neurovascular import Truth
 
 SLOWEST = 0.01  # Hz, below which haemoglobin is drift
+SYSTEMIC_LEAD = 3.0  # s
 
 
 def planted_link(
-    signals: NeurovascularSignals, *, band: str = "alpha", gain: float = 1.0
+    signals: NeurovascularSignals,
+    *,
+    band: str = "alpha",
+    gain: float = 1.0,
+    share: float = 0.25,
+    systemic: float = 0.0,
 ) -> Callable[..., tuple[NeurovascularSignals, Truth]]:
     """Make a simulator from your own recording, with its real noise.
 
     Each run takes band power and haemoglobin from different times, which leaves no true
-    link. It then adds a haemodynamic response to the band's power to a quarter of the
-    sites, so that the rest of the head can be regressed out as it is from a local link.
+    link. It then adds a haemodynamic response to the band's power to some of the sites.
 
     Parameters
     ----------
@@ -33,7 +42,13 @@ def planted_link(
     band : str
         The band that drives, and the only one that is tested.
     gain : float
-        The response's SD against that of the haemoglobin above 0.01 Hz. Zero plants none.
+        The response's SD against that of the haemoglobin above 0.01 Hz. HbR gets the opposite
+        sign. Zero plants none.
+    share : float
+        Of the sites that get it, chosen at random.
+    systemic : float
+        How much of the head's mean HbO shows in the band power 3 s earlier, in SDs of that
+        power: a hidden driver, which should make no arrow.
 
     Returns
     -------
@@ -43,82 +58,67 @@ def planted_link(
     if not isinstance(signals, NeurovascularSignals) or signals.series.epoched:
         raise TypeError("Pass the output of neurovascular_signals for Raw recordings.")
     check_choice(band, "band", signals.settings["bands"])
-    return _Planter(signals, band, gain)
+    check_positive(share, "share")
+    return _Planter(signals, band, gain, share, systemic)
 
 
 class _Planter:
-    def __init__(self, signals: NeurovascularSignals, band: str, gain: float) -> None:
-        self.signals, self.band, self.gain = signals, band, gain
+    """Holds what every run needs: each seed's response, and each series' size."""
+
+    def __init__(
+        self, signals: NeurovascularSignals, band: str, gain: float, share: float, systemic: float
+    ) -> None:
+        self.signals, self.band, self.share = signals, band, share if gain else 0
         series = signals.series
         self.pairs = signals.rows[:, list(signals.settings["bands"]).index(band)]
-        self.responses = np.zeros(series.data.shape)
-        self.sizes = _sizes(bridged(series.data), series.sfreq)
+        self.sizes = _waves(series).std(axis=1)
         seeds = np.setdiff1d(self.pairs[:, 0], list(series.faults))
         drive = bridged(series.data[seeds])
         responses = linear_response(drive - drive.mean(axis=1, keepdims=True), series.sfreq)[0]
-        self.responses[seeds] = responses / _sizes(responses, series.sfreq)[:, None]
+        sizes = _waves(replace(series, data=responses)).std(axis=1, keepdims=True)
+        self.responses = np.zeros(series.data.shape)
+        self.responses[seeds] = gain * responses / sizes
+        self.systemic = np.zeros(len(series.times))
+        if systemic and signals.head is not None:
+            mean = standardised(_waves(signals.head.series)[head_rows(signals.head)]).mean(axis=0)
+            self.systemic = systemic * np.roll(
+                standardised(mean), -round(SYSTEMIC_LEAD * series.sfreq)
+            )
 
     def __call__(
         self, *, duration: float | None = None, rng: Seed = 0
     ) -> tuple[NeurovascularSignals, Truth]:
         signals, series, generator = self.signals, self.signals.series, np.random.default_rng(rng)
         # One pair a target, so that no planted response reaches a pair that counts as unlinked.
-        seeds, targets = np.array(
-            list({t: (s, t) for s, t in generator.permutation(self.pairs)}.values())
-        ).T
+        seed_of = {target: seed for seed, target in generator.permutation(self.pairs).tolist()}
         total, n = len(series.times), self._length(duration)
-        shifts = np.array([[0], [generator.integers(total // 4, 3 * total // 4)]])
-        power_ticks, blood_ticks = ticks = (
-            np.arange(n) + generator.integers(total - n + 1) + shifts
-        ) % total
-        edges = np.union1d(edges_of([n]), np.flatnonzero(np.isin(ticks, series.edges).any(axis=0)))
-        sites = sorted({str(series.nodes[row].site) for row in targets})
-        linked = generator.permutation(sites)[: -(-len(sites) // 4) if self.gain else 0].tolist()
-        added = {
-            series.nodes[target]: self.gain * self.sizes[target] * self.responses[seed, power_ticks]
-            for seed, target in zip(seeds, targets)
-            if series.nodes[target].site in linked
-        }
-        by_channel = {
-            (site, node.chromophore): response
-            for node, response in added.items()
-            for site in node.members
-        }
+        early = np.arange(n) + generator.integers(total - n + 1)
+        late = (early + generator.integers(total // 4, 3 * total // 4)) % total
+        breaks = np.flatnonzero(np.isin([early, late], series.edges).any(axis=0))
+        edges = np.union1d(edges_of([n]), breaks)
+        sites = sorted({str(series.nodes[target].site) for target in seed_of})
+        linked = generator.permutation(sites)[: math.ceil(self.share * len(sites))].tolist()
 
-        def cut(source: Series, rows: Array, own: Array, extra: list[Array | float]) -> Series:
-            return replace(
-                source,
-                data=np.array(
-                    [source.data[row, own] + more for row, more in zip(rows, extra)]
-                ).reshape(-1, n),
-                nodes=tuple(source.nodes[row] for row in rows),
-                times=np.arange(n) / series.sfreq,
-                edges=edges,
-                runs=edges,
-                selected=np.ones(n, bool),
-                faults={
-                    k: source.faults[row] for k, row in enumerate(rows) if row in source.faults
-                },
-            )
-
-        power = cut(series, seeds, power_ticks, [0.0] * len(seeds))
-        blood = cut(
-            series, targets, blood_ticks, [added.get(series.nodes[t], 0.0) for t in targets]
-        )
-        head = signals.head
+        power = _cut(series, list(seed_of.values()), early, edges)
+        power.data[:] += self.sizes[list(seed_of.values()), None] * self.systemic[late]
+        blood, head = _cut(series, list(seed_of), late, edges), signals.head
         if head is not None:
-            extra = [by_channel.get((n.members[0], n.chromophore), 0.0) for n in head.series.nodes]
-            head = Head(cut(head.series, np.arange(len(extra)), blood_ticks, extra), head.positions)
+            head = head._replace(
+                series=_cut(head.series, range(len(head.series.nodes)), late, edges)
+            )
+        for row, (target, seed) in enumerate(seed_of.items()):
+            if (node := series.nodes[target]).site in linked:
+                sign = -1 if node.chromophore == "hbr" else 1
+                response = sign * self.sizes[target] * self.responses[seed, early]
+                blood.data[row] += response
+                if head is not None:
+                    head.series.data[_rows_of(node, head)] += response
+
         settings = signals.settings.copy()
         settings["bands"] = {self.band: settings["bands"][self.band]}
-        planted = replace(
-            signals,
-            series=power.joined(blood),
-            rows=np.arange(2 * len(seeds)).reshape(2, -1).T[:, None],
-            events=signals.events.pick(np.empty(0, int)),
-            settings=settings,
-            head=head,
-        )
+        rows = np.arange(2 * len(seed_of)).reshape(2, -1).T[:, None]
+        no_events = signals.events.pick(np.empty(0, int))
+        planted = NeurovascularSignals(power.joined(blood), rows, no_events, settings, head)
         return planted, Truth(
             "forward", tuple(linked), self.band, np.array([[0, n / series.sfreq]])
         )
@@ -131,5 +131,27 @@ class _Planter:
         return min(total, round(duration * sfreq)) if duration else total
 
 
-def _sizes(data: Array, sfreq: float) -> Array:
-    return butterworth(data, sfreq, SLOWEST, None).std(axis=1)
+def _waves(series: Series) -> Array:
+    return butterworth(bridged(series.data), series.sfreq, SLOWEST, None)
+
+
+def _cut(series: Series, rows: Sequence[int], samples: Array, edges: Array) -> Series:
+    """Copy some rows at some samples. They keep the leverage of what was regressed out."""
+    return replace(
+        series,
+        data=series.data[list(rows)][:, samples],
+        nodes=tuple(series.nodes[row] for row in rows),
+        times=np.arange(len(samples)) / series.sfreq,
+        edges=edges,
+        runs=edges,
+        selected=np.ones(len(samples), bool),
+        faults={k: series.faults[row] for k, row in enumerate(rows) if row in series.faults},
+    )
+
+
+def _rows_of(target: Node, head: Head) -> list[int]:
+    return [
+        row
+        for row, node in enumerate(head.series.nodes)
+        if node.site in target.members and node.chromophore == target.chromophore
+    ]

@@ -1,6 +1,6 @@
 """Each tested measure against a slow, obvious version."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -11,6 +11,7 @@ from sklearn.gaussian_process.kernels import RBF, DotProduct
 from sklearn.linear_model import Ridge
 
 from mne_gpccm.core.algebra import whitened
+from mne_gpccm.core.frame import Frame
 from mne_gpccm.core.series import Series
 from mne_gpccm.inference.layout import Demand, lay_out
 from mne_gpccm.inference.nulls import with_null
@@ -77,13 +78,17 @@ def slow_binned(past, y, frame):
 
 
 def slow_ksg(past, y, frame):
+    return ksg_terms(past, y, frame).mean()
+
+
+def ksg_terms(past, y, frame):
     levels = _levels(np.vstack([frame.past(y)[:2], [2, 1] @ past[1:]])).astype(float)
     now, own, source = np.abs(levels[:, None] - levels[..., None])
     own[np.abs(frame.rows[:, None] - frame.rows) <= 2 * LAG] = np.inf
     spaces = [own, np.maximum(own, now), np.maximum(own, source)]
-    radius = np.sort(np.maximum(*spaces[1:]), axis=1)[:, 3:4]
-    a, b, c = (special.digamma(np.sum(space < radius, axis=1) + 1).mean() for space in spaces)
-    return special.digamma(4) + a - b - c
+    radius = np.sort(np.maximum(*spaces[1:]), axis=1)[:, 15:16]
+    a, b, c = (special.digamma(np.sum(space < radius, axis=1) + 1) for space in spaces)
+    return special.digamma(16) + a - b - c
 
 
 def slow_ait(past, y, frame):
@@ -205,3 +210,95 @@ def test_a_new_measure_gets_nulls_and_verdicts_for_nothing():
             )
 
     assert table_of(coupled(), method=Lagged(), null="iaaft").verdict[0] == "forward"
+
+
+def without_block(frame, k):
+    return replace(frame, rows=np.delete(frame.rows, slice(*frame.blocks[k - 1 : k + 1])))
+
+
+def scores_of(measure, frame):
+    return measure.score(measure.cause(DATA[0], frame), measure.effect(DATA[1], frame), frame)
+
+
+@pytest.mark.parametrize("k", [1, 9, 20])
+def test_the_default_jackknife_equals_the_evidence_without_a_block(k):
+    """The basis and the best ratio stay those of all rows."""
+    frame, (x, y) = frame_for("gaps"), DATA
+    (vectors,), (variances,) = kernel_basis(whitened(frame.future(y))[None], 64)
+    n = len(frame.rows)
+    past, every = frame.past(x) / np.sqrt(n), np.arange(n)
+
+    def gain(ratio, rows):
+        kernel = vectors[:, rows].T * (ratio * variances * n / LAG) @ vectors[:, rows]
+        covariance, own, ridge = np.eye(len(rows)) + kernel, past[:, rows], 1e-3 * np.eye(DIM)
+        before, after, occam = (
+            np.linalg.slogdet(matrix)[1]
+            for matrix in (
+                own @ own.T + ridge,
+                own @ np.linalg.solve(covariance, own.T) + ridge,
+                covariance,
+            )
+        )
+        return (before - after - DIM * LAG / n * occam) / 2
+
+    best = max(SIGNAL_TO_NOISE, key=lambda ratio: gain(ratio, every))
+    observed = scores_of(GPCCM(), frame).observed
+    slow = gain(best, np.delete(every, slice(*frame.blocks[k - 1 : k + 1])))
+    assert observed[k] == pytest.approx(slow, abs=3e-4)
+    assert abs(observed[k] - observed[0]) > 1e-3
+
+
+@pytest.mark.parametrize("k", [1, 9, 20])
+def test_the_binned_jackknife_equals_counting_without_a_block(k):
+    frame, (x, y) = frame_for("gaps"), DATA
+    rest = without_block(frame, k)
+    now, before = np.digitize(rest.past(y)[:2], quartiles(y[frame.rows]))
+    causes = np.digitize(rest.past(x)[1:], quartiles(x[frame.rows]))
+
+    def entropy(*columns):
+        return stats.entropy(np.unique(np.array(columns), axis=1, return_counts=True)[1])
+
+    known = np.mean([entropy(now, before, own) - entropy(before, own) for own in causes])
+    slow = entropy(now, before) - entropy(before) - known
+    assert scores_of(TEBinned(), frame).observed[k] == pytest.approx(slow, abs=1e-6)
+
+
+@pytest.mark.parametrize("k", [9, 20])
+def test_the_jackknife_of_ait_equals_coding_without_a_block(k):
+    frame, (x, y) = frame_for("gaps"), DATA
+    rest = without_block(frame, k)
+    slow = slow_ait(rest.past(x), y, rest)
+    assert scores_of(AIT(), frame).observed[k] == pytest.approx(slow, abs=1e-4)
+
+
+def test_kraskovs_jackknife_drops_a_blocks_own_terms():
+    frame, (x, y) = frame_for("gaps"), DATA
+    terms = ksg_terms(frame.past(x), y, frame)
+    rest = np.delete(terms, slice(*frame.blocks[8:10])).mean()
+    slow = terms.mean() + np.sqrt(2) * (rest - terms.mean())
+    assert scores_of(TEKSG(), frame).observed[9] == pytest.approx(slow, abs=1e-4)
+
+
+@pytest.mark.parametrize("lag", [2, 4, 7])
+def test_ccm_with_a_stride_and_its_jackknife_equal_a_weight_matrix(lag):
+    rows, (x, y) = np.arange(2 * lag, N - 2 * lag), DATA
+    frame = Frame(DIM, lag, N, rows, np.linspace(0, len(rows), 7).astype(int), 60, 5, 19)
+    states, truth = whitened(frame.future(y)).T, whitened(frame.past(x))
+    distances = np.linalg.norm(states[:, None] - states, axis=2)
+    distances[np.abs(rows[:, None] - rows) <= DIM * lag] = np.inf
+    ordered, estimated = np.sort(distances), np.arange(0, len(rows), lag // 2)
+    weights = np.exp(-distances / ordered[:, :1]) * (distances <= ordered[:, DIM : DIM + 1])
+    weights = (weights / weights.sum(axis=1, keepdims=True))[estimated]
+
+    def skill(states, kept, power):
+        agreement = np.sum(states[:, estimated] * (states @ kept.T)) * weights.sum() / kept.sum()
+        return agreement / np.sqrt(np.sum((states @ weights.T) ** 2) * power)
+
+    scores, power = scores_of(CCM(), frame), np.sum(truth[:, estimated] ** 2)
+    outside = np.digitize(np.arange(len(rows)), frame.blocks) != 3
+    assert scores.observed[0] == pytest.approx(skill(truth, weights, power), abs=1e-4)
+    kept = weights * outside * outside[estimated, None]
+    assert scores.observed[3] == pytest.approx(skill(truth, kept, power), abs=1e-4)
+    power = np.sum(truth**2) * len(estimated) / len(rows)
+    shifted = np.roll(truth, frame.shifts[7], axis=1)
+    assert scores.surrogate[7] == pytest.approx(skill(shifted, weights, power), abs=1e-4)

@@ -121,3 +121,10 @@ def test_code_lengths_equal_the_student_predictive():
     for n in (1, 10, 40):
         law = stats.multivariate_t(shape=np.eye(n) + x[:n] / prior @ x[:n].T, df=1)
         assert bits[:n].sum() == pytest.approx(-law.logpdf(y[:n]) / np.log(2))
+
+
+def test_the_lag_profile_holds_each_cross_map():
+    x, y = coupled(n=300)
+    curves = measures.ccm_lag_profile(x, y, dim=3, lag=2, theiler=3, horizons=[-30, -2, 0, 25])
+    slow = [measures.cross_map(x, y, dim=3, lag=2, theiler=3, horizon=h) for h in curves.values]
+    np.testing.assert_allclose(curves.forward[:, 0], slow, atol=1e-9)

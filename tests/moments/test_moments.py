@@ -84,3 +84,20 @@ def test_the_papers_rules_equal_loops():
     assert list(chosen) == [saved[max(t - k, 0) : t].sum() > 0 for t in range(600)]
     around = [saved[max(t - k, 0) : t + k + 1].mean() > saved.mean() for t in range(600)]
     assert list(paper_rule(saved, k)) == around
+
+
+def test_the_smoother_over_several_chunks_equals_plain_matrices():
+    ratios, rates = np.random.default_rng(1).lognormal(size=700), np.array([0.02, 0.3])
+    flows, size, change = np.tile(rates, 6), 12, 1e-3
+    ring = np.diag(1 - flows) + np.roll(np.diag(flows), 2, axis=1)
+    moves = (1 - change) * ring + change / size
+    seen = np.where(np.arange(size) < 6, 1, ratios[:, None])
+    before, after, bits = [np.full(size, 1 / size)], [np.ones(size)], 0
+    for early, late in zip(seen, seen[::-1]):
+        bits += np.log2(before[-1] @ early)
+        before.append(before[-1] * early @ moves / (before[-1] @ early))
+        after.append(moves @ (after[-1] * late) / (after[-1] @ late))
+    posterior = np.array(before[:-1]) * seen * after[-2::-1]
+    on, ours = _forward_backward(ratios, rates, 3, change)
+    np.testing.assert_allclose(on, posterior[:, 6:].sum(axis=1) / posterior.sum(axis=1), atol=1e-4)
+    assert ours == pytest.approx(bits, abs=0.01)

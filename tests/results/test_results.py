@@ -11,6 +11,7 @@ from helpers import ALPHA, coupled, red_noise
 
 import mne_gpccm as gp
 
+FORMATS = Path(__file__).parents[1] / "formats"
 ONE = {"pairs": {"S5_D5 hbo": ["C3"]}, "bands": ALPHA}
 CASES = {
     "SpectralConnectivity": lambda head: gp.neurovascular_connectivity(*head),
@@ -46,9 +47,8 @@ def test_a_saved_result_reads_back_whole(head, tmp_path, case):
 
 
 def test_format_1_opens():
-    folder = Path(__file__).parents[1] / "formats"
-    con = mne_connectivity.read_connectivity(folder / "1.nc")
-    saved = pd.read_csv(folder / "1.csv")
+    con = mne_connectivity.read_connectivity(FORMATS / "1.nc")
+    saved = pd.read_csv(FORMATS / "1.csv")
     pd.testing.assert_frame_equal(gp.to_dataframe(con)[saved.columns], saved, check_dtype=False)
     assert gp.get_null(con).shape == (len(saved), 19)
     assert gp.get_settings(con)["members"]["C3+FC1"] == ["C3", "FC1"]
@@ -77,3 +77,30 @@ def test_lists_and_dicts_are_labelled():
         ["one", "ccm"],
         ["two", "te"],
     ]
+
+
+def test_format_1_gets_its_nodes_and_says_what_it_lacks():
+    con = mne_connectivity.read_connectivity(FORMATS / "1.nc")
+    first = gp.to_dataframe(con).iloc[0]
+    assert (first.site, first.chromophore, first.electrodes) == ("S5_D5", "hbo", ("C3", "FC1"))
+    for get in (gp.get_response, gp.get_quality):
+        with pytest.raises(ValueError, match="format 1"):
+            get(con)
+
+
+def test_format_2_opens():
+    con = mne_connectivity.read_connectivity(FORMATS / "2.nc")
+    for name, table in (("2.csv", gp.to_dataframe(con)), ("2_response.csv", gp.get_response(con))):
+        saved = pd.read_csv(FORMATS / name)
+        pd.testing.assert_frame_equal(table[saved.columns], saved, check_dtype=False, atol=0)
+    assert gp.get_quality(con).query("not used").channel.tolist() == ["S1_D1 hbo", "S1_D1 hbr"]
+
+
+def test_one_set_of_electrodes_has_one_name_and_identity_survives_renaming(head):
+    pairs = {"S5_D5 hbo": ["FC1", "C3"], "S6_D6 hbr": ["c3", "EEG FC1"]}
+    con = gp.neurovascular_connectivity(*head, pairs=pairs, bands=ALPHA)
+    assert gp.to_dataframe(con).seed.tolist() == ["C3+FC1"] * 2
+    con.rename_nodes({"C3+FC1": "motor", "S5_D5 hbo": "not hbr"})
+    first = gp.to_dataframe(con).iloc[0]
+    assert (first.seed, first.target) == ("motor", "not hbr")
+    assert (first.site, first.chromophore, first.electrodes) == ("S5_D5", "hbo", ("C3", "FC1"))

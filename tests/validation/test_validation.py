@@ -46,7 +46,7 @@ def test_planting_destroys_the_true_link_and_adds_its_own():
     signals = gp.neurovascular_signals(eeg, nirs, pairs=pairs, bands=ALPHA, align="start")
     before = signals.series.data.copy()
     assert arrow_rates(planted_link(signals, gain=0), n_runs=5).false_arrows <= 0.06
-    table = rates_by_duration(planted_link(signals, gain=0.8), [180, 600], n_runs=6)
+    table = rates_by_duration(planted_link(signals, gain=0.8, share=0.5), [180, 600], n_runs=6)
     assert table.power[0] < 0.9 <= table.power[1]
     assert table.false_arrows.max() <= 0.06
     np.testing.assert_array_equal(signals.series.data, before)
@@ -57,3 +57,21 @@ def test_planting_destroys_the_true_link_and_adds_its_own():
 def test_the_neurovascular_simulator_serves():
     rates = arrow_rates(partial(simulate_neurovascular, gain=3, eeg_rate=100), n_runs=2)
     assert (rates.power, rates.power_n, rates.false_arrows_n) == (1, 8, 240)
+
+
+def test_a_planted_recording_keeps_the_leverage_of_its_task():
+    eeg, nirs, pairs = sites("none", 2, task=True)
+    signals = gp.neurovascular_signals(eeg, nirs, pairs=pairs, bands=ALPHA)
+    assert planted_link(signals)()[0].series.leverage == signals.series.leverage > 0.05
+
+
+def test_a_planted_systemic_signal_makes_arrows_only_without_the_rest_of_the_head():
+    raws = simulate_neurovascular(link="none", nuisance=gp.simulation.Nuisance(shared_blood=2))[:2]
+    rates = []
+    for regress in (False, True):
+        options = gp.Preprocessing(regress_global=regress, chromophores="hbo")
+        signals = gp.neurovascular_signals(*raws, bands=ALPHA, preprocessing=options)
+        rates.append(
+            arrow_rates(planted_link(signals, gain=0, systemic=0.7), n_runs=8).false_arrows
+        )
+    assert rates[0] > 0.7 > 0.08 > rates[1]

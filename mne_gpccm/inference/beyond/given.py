@@ -33,8 +33,8 @@ def beyond_given(
         query, step = queries[k], max(lags[k] // 2, 1)
         given = [row for row in query.given if row not in series.faults]
         data = series.data[[query.seed, query.target, *given]]
-        if not given:
-            return data
+        if not given or not np.isfinite(data[:2]).any(axis=1).all():
+            return data[:2]
         data = without_drift(data, series.runs, lags[k])[0]
         past = _pasts(data[2:], series.edges, step)
         return np.array([_residual(x, past, series.edges, step) for x in data[:2]])

@@ -54,7 +54,7 @@ def without_rest_of_head(
     """Regress the components of the distant sites, with lags, out of the pairs' targets."""
     channels = head_rows(head)
     blood, good = _on_grid(head.series.data[channels], series, grid)
-    reaches = _reaches(np.count_nonzero(good.any(axis=0)) // TICKS_A_REGRESSOR)
+    reaches = _reaches(int(good.any(axis=0).sum()) // TICKS_A_REGRESSOR)
     weights, loadings = find_components(blood, good, len(reaches))
     seeds, seed_of = np.unique(pairs[:, 0], return_inverse=True)
     targets, target_of = np.unique(pairs[:, 1], return_inverse=True)

@@ -1,8 +1,7 @@
 """Textbook transfer entropy between two plain arrays."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from ...core.algebra import standardised
@@ -17,8 +16,8 @@ FAR = 2**31 - 1
 
 
 def transfer_entropy(
-    source: Any,
-    target: Any,
+    source: ArrayLike,
+    target: ArrayLike,
     *,
     estimator: str = "ksg",
     history: int = 1,
@@ -146,7 +145,7 @@ def _neighbour_counts(points: Array, times: Array, k: int, theiler: int) -> Arra
 
 @kernel
 def _distances(
-    points: Array, times: Array, i: int, low: int, high: int, theiler: int, work: Array
+    points: Array, times: Array, i: int, low: int, high: int, theiler: np.int32, work: Array
 ) -> None:
     """Fill in distances in: the own past; with the present; with the source; all."""
     history, width = len(points) // 2, high - low
@@ -171,12 +170,12 @@ def _distances(
 
 
 @kernel
-def _gap(a: int, b: int) -> Any:
+def _gap(a: int, b: int) -> np.int32:
     return np.int32(abs(np.int32(a - b)))
 
 
 @kernel
-def _kth_least(values: Array, k: int) -> Any:
+def _kth_least(values: Array, k: int) -> np.int32:
     """Step to the next larger value k times; smaller ones wrap around and drop out."""
     floor = np.uint32(0)
     for _ in range(k):

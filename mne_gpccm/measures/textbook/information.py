@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...core.algebra import standardised
 from ...core.checks import check_choice, check_integer, plain_signals
@@ -48,8 +49,8 @@ class InformationTransfer:
 
 
 def information_transfer(
-    source: Any,
-    target: Any,
+    source: ArrayLike,
+    target: ArrayLike,
     *,
     signal: str = "amplitude",
     model: Any = "bayes",

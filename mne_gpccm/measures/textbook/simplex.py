@@ -1,9 +1,10 @@
 """Textbook simplex cross mapping, and the two diagnostics that go with it."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...core.algebra import standardised
 from ...core.checks import check_integer, plain_signals, real_array
@@ -29,7 +30,13 @@ class SkillCurves(NamedTuple):
 
 
 def cross_map(
-    cause: Any, effect: Any, *, dim: int, lag: int = 1, horizon: int = 0, theiler: int = 0
+    cause: ArrayLike,
+    effect: ArrayLike,
+    *,
+    dim: int,
+    lag: int = 1,
+    horizon: int = 0,
+    theiler: int = 0,
 ) -> float:
     """Correlate a cause with its estimate from the ``dim + 1`` nearest states of the effect.
 
@@ -65,7 +72,7 @@ def cross_map(
 
 
 def cross_map_matrix(
-    data: Any,
+    data: ArrayLike,
     *,
     dim: int,
     lag: int = 1,
@@ -105,8 +112,8 @@ def cross_map_matrix(
 
 
 def ccm_convergence(
-    x: Any,
-    y: Any,
+    x: ArrayLike,
+    y: ArrayLike,
     *,
     dim: int,
     lag: int = 1,
@@ -153,8 +160,8 @@ def ccm_convergence(
 
 
 def ccm_lag_profile(
-    x: Any,
-    y: Any,
+    x: ArrayLike,
+    y: ArrayLike,
     *,
     dim: int,
     lag: int = 1,
@@ -179,8 +186,34 @@ def ccm_lag_profile(
     """
     data = standardised(plain_signals(x=x, y=y))
     chosen = lag * np.arange(-dim - 4, dim + 5) if horizons is None else np.array(horizons)
-    jobs = [(horizon, None) for horizon in chosen]
-    return SkillCurves("horizon", chosen, *_both(data, dim, lag, theiler, jobs, 1))
+    forward, reverse = thread_map(
+        lambda pair: _profile(pair[0], pair[1], dim, lag, theiler, chosen),
+        [data, data[::-1]],
+        None,
+        "Cross maps",
+    )
+    return SkillCurves("horizon", chosen, forward, reverse)
+
+
+def _profile(
+    cause: Array, effect: Array, dim: int, lag: int, theiler: int, horizons: Array
+) -> Array:
+    """Search once. A horizon takes a few states away, and only their neighbours search anew."""
+    check_integer(theiler, "theiler", 0)
+    every, anchors = _states(effect, dim, lag, 0)
+    distances, indices = nearest(every, anchors, dim + 1, theiler)
+    skills = np.empty((len(horizons), 1))
+    for skill, horizon in zip(skills, horizons):
+        states, times = _states(effect, dim, lag, horizon)
+        first = times[0] - horizon - anchors[0]
+        near, own = (
+            distances[first : first + len(times)].copy(),
+            indices[first : first + len(times)] - first,
+        )
+        if len(lost := np.flatnonzero(((own < 0) | (own >= len(times))).any(axis=1))):
+            near[lost], own[lost] = nearest(states, times, dim + 1, theiler, queries=lost)
+        skill[:] = _correlations(cause[times, None], own, simplex_weights(near))
+    return skills
 
 
 def _both(data: Array, dim: int, lag: int, theiler: int, jobs: list, n_draws: int) -> Array:

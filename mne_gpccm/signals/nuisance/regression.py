@@ -10,7 +10,7 @@ from ...core.typing import Array
 from .design import Design
 
 MAX_REGRESSORS = 400
-MAX_LEVERAGE = 0.75
+MAX_LEVERAGE = 0.6
 
 
 def regress_out(series: Series, design: Design | Array, spacing: float) -> Series:
@@ -41,7 +41,7 @@ def regress_out(series: Series, design: Design | Array, spacing: float) -> Serie
     for samples, block in full.chunks(every):
         data[:, samples[0] : samples[-1] + 1] -= weights[:own].T @ block[:own]
     rank = np.linalg.matrix_rank(gram[:own, :own], hermitian=True, rtol=1e-8)
-    used = rank * 1.5 * spacing * series.sfreq / n_times
+    used = rank * spacing * series.sfreq / n_times
     return replace(series, data=data, leverage=min(series.leverage + used, MAX_LEVERAGE))
 
 

@@ -7,6 +7,7 @@ import mne
 import numpy as np
 
 from ...core.series import Series, edges_of
+from ...core.typing import Recording
 from ..eeg.cleaning import clean_eeg
 from ..options import Preprocessing
 from .align import log_alignment
@@ -15,7 +16,6 @@ from .events import Events
 from .schedule import Schedule
 from .timeline import Timeline, epochs_timeline, raw_timeline
 
-Recording: TypeAlias = mne.io.BaseRaw | mne.BaseEpochs
 Recordings: TypeAlias = Recording | Sequence[Recording]
 
 
