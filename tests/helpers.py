@@ -97,7 +97,7 @@ def line(axes, label):
 
 
 def on_slow_clock(seeds, targets, head=False):
-    """Wrap rows at 2 Hz as alpha power and HbO, a site each; ``head`` lets sites help each other."""
+    """Wrap rows at 2 Hz as alpha power and HbO, a site each; ``head`` is regress_global."""
     count, n_times = np.shape(seeds)
     eeg, nirs = (
         raw_of(red_noise(0, (count, rate * (n_times // 2 + 2))), names, rate, kind)

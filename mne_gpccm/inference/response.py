@@ -22,6 +22,7 @@ PEAKS = np.arange(3.0, 9.0)  # s, of responses of the haemoglobin
 DELAYS, WIDTH = np.arange(1.0, 9.0), 0.2  # s and Hz, of plain delays
 DELAY_ODDS = 0.1  # of each plain delay against each response, where the seed leads
 SIZES = np.array([[10], [40]], np.float32)  # prior variances of a link, in noise variances
+MIXED = 2.5  # the z-score from which a link at zero lag is allowed for
 CLIP = 3.5  # SDs of the whitened series, beyond which a spike counts no more
 BLOCK = 8  # ticks, over which two series may grow noisy together
 DEGREES = 200  # of Student's t: the score's tails are a little heavier than the normal's
@@ -52,6 +53,8 @@ class ResponseTest:
         self.responses = (response_spectra(PEAKS, freqs) * inside).astype(np.complex64)
         delays = np.exp(-2j * np.pi * freqs * DELAYS[:, None] - (freqs / WIDTH) ** 2 / 2) * inside
         self.delays = (delays / np.linalg.norm(delays, axis=1, keepdims=True)).astype(np.complex64)
+        instant = np.exp(-((freqs / WIDTH) ** 2) / 2) * inside
+        self.instant = (instant / np.linalg.norm(instant)).astype(np.float32)
         self.bandwidth = inside.mean()
 
     def scores(
@@ -80,7 +83,7 @@ class ResponseTest:
         cross = x.conj() * y * np.float32(np.sqrt(2) * self.bandwidth)
         stretch = np.sqrt(count / self.grid.n_ticks, dtype=np.float32)[:, None]
         colour = passband_gain(rows.gain[targets], self.grid) / (rows.gain[seeds] + 1e-20)
-        weights = self._expected(cross.real * stretch, colour)
+        weights = self._expected(self._unmixed(cross.real * stretch, colour), colour)
         # Given either series the other is white; the larger variance counts.
         given = np.vecdot(weights[:, None] ** 2, np.abs(spectra) ** 2).max(axis=1)
         given *= self.bandwidth * self.grid.n_ticks / count
@@ -91,6 +94,13 @@ class ResponseTest:
         if n_surrogates:
             surrogate = self._shifted(weights * cross, used, n_surrogates)
         return ResponseScores(observed, surrogate, count / self.grid.rate)
+
+    def _unmixed(self, real: Array, colour: Array) -> Array:
+        """Take out a clear link at zero lag, which would drown the shape of a delayed one."""
+        shape = colour / (np.linalg.norm(colour, axis=1, keepdims=True) + 1e-20) + self.instant
+        shape /= np.linalg.norm(shape, axis=1, keepdims=True)
+        size = np.vecdot(real, shape)
+        return real - (size * np.maximum(1 - MIXED**2 / (size**2 + 1e-20), 0))[:, None] * shape
 
     def _expected(self, real: Array, colour: Array) -> Array:
         """Return the imaginary part's posterior mean if the seed leads, then if it follows.

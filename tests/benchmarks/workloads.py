@@ -1,18 +1,22 @@
-"""Inputs to time, none of which any code was tuned to."""
+"""Inputs to time."""
 
 import mne
 import numpy as np
 from scipy import signal
 
-from mne_gpccm.simulation import physiology
+import mne_gpccm as gp
+from mne_gpccm.simulation import linear_response, physiology
 
 
 def red_noise(*shape):
     return signal.lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=shape))
 
 
-def whole_head(duration=600, n_sites=36, n_electrodes=30, eeg_rate=200):
-    """Return a placed EEG, and HbO and HbR at 10 Hz: by default 360 tests."""
+def whole_head(duration=600, n_sites=36, n_electrodes=30, eeg_rate=200, linked=False):
+    """Return a placed EEG, and HbO and HbR at 10 Hz: by default 360 tests.
+
+    If ``linked``, the amplitude of its electrodes drives every site, in every band.
+    """
     rng, montage = np.random.default_rng(0), mne.channels.make_standard_montage("colin27_1005")
     names = rng.permutation(montage.ch_names[3:330]).tolist()
     info = mne.create_info(names[:n_electrodes], eeg_rate, "eeg").set_montage(montage)
@@ -26,9 +30,29 @@ def whole_head(duration=600, n_sites=36, n_electrodes=30, eeg_rate=200):
         middle = places[-(k // 2) % len(places)]["loc"][:3] + rng.normal(0, 0.002, 3)
         half = np.array([0.015, 0, 0])
         channel["loc"][:9] = np.r_[middle, middle + half, middle - half]
-    return eeg, mne.io.RawArray(
-        1e-6 * physiology.resting_blood((2 * n_sites, 10 * duration), rng), info
-    )
+    blood = physiology.resting_blood((2 * n_sites, 10 * duration), rng)
+    if linked:
+        activity = physiology.activity((n_electrodes, 10 * duration), rng)
+        eeg.apply_function(
+            lambda volts: volts * np.exp(activity.repeat(eeg_rate // 10, 1) / 2), channel_wise=False
+        )
+        for k, seed in enumerate(gp.pair_sensors(eeg.info, info).values()):
+            drive = np.log(np.exp(activity[[eeg.ch_names.index(e) for e in seed]]).mean(axis=0))
+            response = linear_response(drive - drive.mean(), 10)[0]
+            blood[2 * k : 2 * k + 2] += np.outer([1, -1], response / response.std())
+    return eeg, mne.io.RawArray(1e-6 * blood, info)
+
+
+def real_head(folder):
+    """Set a simulated EEG beside 36 sites of real light, with their movements and masks."""
+    light = mne.io.read_raw(folder / "nirs_nirsport2_kran/pretrain_1.snirf").crop(60, 660)
+    eeg = whole_head()[0]
+    nirs = mne.preprocessing.nirs
+    density = nirs.optical_density(light.load_data())
+    coupled = nirs.scalp_coupling_index(density, h_trans_bandwidth=0.2)[::2] > 0.5
+    good = np.flatnonzero(coupled & (nirs.source_detector_distances(light.info)[::2] > 0.015))
+    sites = good[np.linspace(0, len(good) - 1, 36).astype(int)]
+    return eeg, light.pick(np.c_[2 * sites, 2 * sites + 1].ravel())
 
 
 def epoched(raws):

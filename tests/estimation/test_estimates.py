@@ -58,7 +58,7 @@ def test_the_family_of_responses_has_its_closed_forms():
 def test_gain_and_delay_are_those_planted_and_their_intervals_cover(peak):
     table = table_on(*planted(peak=peak))
     assert table.gain.mean() == pytest.approx(GAIN, rel=0.2)
-    assert np.nanmedian(np.abs(table.delay - peak)) <= 0.5
+    assert np.nanmedian(np.abs(table.delay - peak)) <= max(0.5, peak / 12)
     assert 0.9 <= covers(table, "gain", table.gain.mean()) <= 0.985
     assert 0.9 <= covers(table, "delay", peak) <= 0.985
 

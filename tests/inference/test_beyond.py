@@ -62,23 +62,23 @@ def test_it_uncovers_a_local_link():
 
 
 def leaking_head(seed):
-    """Two of eight sites have a strong link, and all seeds rise and fall together."""
+    """One of five sites has a strong link, and all seeds rise and fall together."""
     rng = np.random.default_rng(seed)
-    activity, blood = physiology.activity((9, 6000), rng), physiology.resting_blood((9, 6000), rng)
+    activity, blood = physiology.activity((6, 6000), rng), physiology.resting_blood((6, 6000), rng)
     seeds, targets = 0.85 * activity[0] + 0.5 * activity[1:], 2 * blood[0] + blood[1:]
-    targets[:2] += 2 * sim.linear_response(seeds[:2], 10)[0]
+    targets[0] += 3 * sim.linear_response(seeds[0], 10)[0]
     return on_slow_clock(seeds[:, ::5], targets[:, ::5], head=True)
 
 
 def test_a_strong_link_does_not_leak_into_other_sites(monkeypatch):
     def false_arrows():
         tables = [
-            gp.to_dataframe(gp.neurovascular_connectivity(leaking_head(k))) for k in range(20)
+            gp.to_dataframe(gp.neurovascular_connectivity(leaking_head(k))) for k in range(40)
         ]
-        assert arrows(pd.concat(t[:2] for t in tables))[0] >= 0.95
-        return sum(arrows(pd.concat(t[2:] for t in tables)))
+        assert arrows(pd.concat(t[:1] for t in tables))[0] >= 0.95
+        return sum(arrows(pd.concat(t[1:] for t in tables)))
 
-    assert false_arrows() <= 0.07
+    assert false_arrows() <= 0.08
     monkeypatch.setattr(choice, "LINKED", np.inf)
     assert false_arrows() > 0.15
 

@@ -42,8 +42,9 @@ def test_pairs_without_a_direction_stay_at_the_level(case):
 
 def test_the_sign_agrees_with_the_verdict_and_the_null_gives_p_surrogate():
     x, y = slow_pairs(3, 60)
-    y[:20] += np.linspace(-1, 1, 20)[:, None] * linear_response(x[:20], 2)[0] + x[:20]
-    x[20:40] += np.linspace(-1, 1, 20)[:, None] * np.roll(y[20:40], 6, axis=1)
+    sizes = np.resize([0.7, -0.7], (20, 1))
+    y[:20] += sizes * linear_response(x[:20], 2)[0] + 0.5 * x[:20]
+    x[20:40] += sizes * np.roll(y[20:40], 6, axis=1)
     con = gp.neurovascular_connectivity(on_slow_clock(x, y), keep_null=True)
     table, null = gp.to_dataframe(con), gp.get_null(con)
     found = table.p_value < 0.01
@@ -55,8 +56,13 @@ def test_the_sign_agrees_with_the_verdict_and_the_null_gives_p_surrogate():
     np.testing.assert_allclose(table.p_surrogate, (1 + exceeded) / 1000, atol=0.002)
 
 
+def test_a_link_at_zero_lag_does_not_hide_a_delayed_one():
+    x, y = slow_pairs(5, 60)
+    assert arrows(table_on(x, y + 0.6 * (linear_response(x, 2)[0] + x)))[0] >= 0.8
+
+
 def test_a_u_shaped_response_is_found():
-    x, y = slow_pairs(4, 30)
+    x, y = slow_pairs(4, 30, 1500)
     table = table_on(x, y + 0.7 * linear_response(x**2 - 1, 2)[0])
     assert arrows(table)[0] >= 0.6
     assert set(table.folded[table.p_value < 0.01]) >= {"seed"}
@@ -64,7 +70,7 @@ def test_a_u_shaped_response_is_found():
 
 def test_a_low_passed_fnirs_keeps_its_links():
     eeg, nirs, pairs = sites("forward", 20, gain=0.7, duration=600)
-    nirs.filter(0.01, 0.2, l_trans_bandwidth=0.005, h_trans_bandwidth=0.05)
+    nirs.filter(0.02, 0.2, l_trans_bandwidth=0.01, h_trans_bandwidth=0.05)
     assert arrows(alpha_table(eeg, nirs, pairs))[0] >= 0.85
 
 

@@ -48,12 +48,12 @@ def test_regressed_out_events_leave_the_false_arrows_at_their_level():
 
 @pytest.mark.parametrize("null", ["phase", "iaaft"])
 def test_drawn_surrogates_raise_a_p_value_to_their_exceedance_share(null):
-    options = {"n_surrogates": 99, "method": "te"}
+    """With few surrogates, the share often lies above the jackknife's p-value."""
     usual, drawn = (
-        many(lambda seed: red_noise(seed, (2, 500), 0.9), 150, null=own, **options)
+        many(lambda seed: red_noise(seed, (2, 500), 0.9), 100, null=own, n_surrogates=19)
         for own in ("auto", null)
     )
-    share = (100 * drawn.p_surrogate - 1) / 99
+    share = (20 * drawn.p_surrogate - 1) / 19
     np.testing.assert_allclose(drawn.p_value, np.maximum(usual.p_value, share), atol=1e-9)
     assert (drawn.p_value > usual.p_value).any()
 

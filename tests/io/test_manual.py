@@ -41,7 +41,9 @@ def test_an_xdf_file_reaches_a_report_figures_and_a_table(tmp_path, monkeypatch)
     pytest.importorskip("pyxdf")
     monkeypatch.chdir(tmp_path)
     together = gp.simulation.Nuisance(offset=0, drift=0)
-    eeg, nirs, _ = gp.simulation.simulate_neurovascular(**OPTIONS, nuisance=together)
+    eeg, nirs, _ = gp.simulation.simulate_neurovascular(
+        **OPTIONS | {"duration": 320}, nuisance=together
+    )
     write_xdf(tmp_path / "recording.xdf", *streams_of(eeg, nirs)[:2])
     exec("".join(blocks(PAGE.partition("An XDF file\n")[2])), {})
     found = pd.read_csv("result.csv").query("verdict == 'forward'")

@@ -93,7 +93,10 @@ def test_format_2_opens():
     for name, table in (("2.csv", gp.to_dataframe(con)), ("2_response.csv", gp.get_response(con))):
         saved = pd.read_csv(FORMATS / name)
         pd.testing.assert_frame_equal(table[saved.columns], saved, check_dtype=False, atol=0)
-    assert gp.get_quality(con).query("not used").channel.tolist() == ["S1_D1 hbo", "S1_D1 hbr"]
+    assert gp.get_quality(con).set_index("channel").used[["C3", "S1_D1 hbo"]].tolist() == [
+        True,
+        False,
+    ]
 
 
 def test_one_set_of_electrodes_has_one_name_and_identity_survives_renaming(head):
