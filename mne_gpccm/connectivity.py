@@ -13,6 +13,7 @@ from .core.checks import check_choice
 from .core.faults import Cause
 from .core.queries import Query
 from .core.series import Series
+from .core.threads import serial_blas
 from .core.typing import Recording, Seed, Verbose
 from .inference.plan import NEUROVASCULAR_LAG, Plan, make_plan
 from .inference.strategies import strategy_for
@@ -154,7 +155,8 @@ def neurovascular_connectivity(
         raise ValueError('given="bands" needs two bands or more. Add the others to bands.')
     series = signals.select(condition)
     windows = _windows(signals, series, window, plan)
-    findings = analyse_coupling(signals, given, windows, plan)
+    with serial_blas():
+        findings = analyse_coupling(signals, given, windows, plan)
     asked = Settings(condition=condition, window=window, given=given)
     return _wrapped(findings, signals, windows, _described(plan, series) | asked)
 
@@ -233,7 +235,8 @@ def directed_connectivity(
         Query(seed, target, tuple(row for row in others if row not in (seed, target)))
         for seed, target in signals.rows[:, 0].tolist()
     ]
-    findings = analyse_signals(series, queries, windows, plan)
+    with serial_blas():
+        findings = analyse_signals(series, queries, windows, plan)
     named = None if given is None else [series.names[row] for row in others]
     asked = Settings(condition=condition, window=window, given=named)
     return _wrapped(findings, signals, windows, _described(plan, series) | asked)

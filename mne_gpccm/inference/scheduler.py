@@ -10,7 +10,6 @@ import numpy as np
 
 from ..core.faults import Fault
 from ..core.series import Series
-from ..core.threads import serial_blas
 from ..core.typing import Array
 from ..measures.embedding import Chooser
 from .figures import Figures, Table
@@ -39,16 +38,15 @@ def run_tests(series: Series, pairs: Array, windows: list[Series], strategy: Str
     plan = strategy.plan
     table = Table(len(pairs), len(windows), plan.n_surrogates if plan.keep_null else 0)
     faults: Counter[Fault] = Counter()
-    with serial_blas():
-        everyone = list(_grouped(series, pairs, windows, strategy, faults))
-        for chunk in _chunks(everyone, LANES_AT_ONCE // (plan.n_surrogates + 1) + 1):
-            groups = [Group(m.layout, windows[m.window], pairs[m.pairs]) for m in chunk]
-            for members, figures in zip(chunk, strategy.figures(series, groups)):
-                frame = members.layout.frame
-                figures = replace(
-                    figures, dim=frame.dim, lag=frame.lag / series.sfreq, n_states=len(frame.rows)
-                )
-                table.enter(members.pairs, members.window, figures)
+    everyone = list(_grouped(series, pairs, windows, strategy, faults))
+    for chunk in _chunks(everyone, LANES_AT_ONCE // (plan.n_surrogates + 1) + 1):
+        groups = [Group(m.layout, windows[m.window], pairs[m.pairs]) for m in chunk]
+        for members, figures in zip(chunk, strategy.figures(series, groups)):
+            frame = members.layout.frame
+            figures = replace(
+                figures, dim=frame.dim, lag=frame.lag / series.sfreq, n_states=len(frame.rows)
+            )
+            table.enter(members.pairs, members.window, figures)
     figures = table.figures
     if plan.measure.tested:
         faults[PERIODIC] = int(np.sum(np.isfinite(figures.direction) & np.isnan(figures.p_value)))

@@ -49,10 +49,11 @@ def real_head(folder):
     eeg = whole_head()[0]
     nirs = mne.preprocessing.nirs
     density = nirs.optical_density(light.load_data())
-    coupled = nirs.scalp_coupling_index(density, h_trans_bandwidth=0.2)[::2] > 0.5
-    good = np.flatnonzero(coupled & (nirs.source_detector_distances(light.info)[::2] > 0.015))
-    sites = good[np.linspace(0, len(good) - 1, 36).astype(int)]
-    return eeg, light.pick(np.c_[2 * sites, 2 * sites + 1].ravel())
+    coupled = nirs.scalp_coupling_index(density, h_trans_bandwidth=0.2) > 0.5
+    sites = np.array([name.split()[0] for name in light.ch_names])
+    good = np.unique(sites[coupled & (nirs.source_detector_distances(light.info) > 0.015)])
+    chosen = good[np.linspace(0, len(good) - 1, 36).astype(int)]
+    return eeg, light.pick(np.flatnonzero(np.isin(sites, chosen)))
 
 
 def epoched(raws):
