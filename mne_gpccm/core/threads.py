@@ -17,7 +17,7 @@ from .checks import check_integer
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
-VALUES_IN_CACHE = 2**16
+VALUES_IN_CACHE = 2**17
 _cores = functools.cache(joblib.cpu_count)
 _controller = functools.cache(ThreadpoolController)
 

@@ -5,8 +5,11 @@ at zero lag looks directed, since one map works and the other cannot. The choice
 lags both ways alike, so it favours neither direction.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from ..core.frame import Frame
 from ..core.typing import Array
 from ..kernels.jit import kernel
 
@@ -19,40 +22,50 @@ MARGIN = 2.0  # times the plain correlation
 MISLEADING_R, MISLEADING_T = 0.35, 10.0
 
 
-@kernel
-def choose_fold(x: Array, y: Array, rows: Array, blocks: Array, dim: int, lag: int) -> int:
-    """Correlate x with y, |x| with y and x with |y| by lag; return a position in ``FOLDS``."""
-    n_blocks, n = len(blocks) - 1, len(rows)
-    centres, sizes = np.zeros(4), np.zeros(4)
-    for i in rows:
-        for c, value in enumerate((x[i], y[i], abs(x[i]), abs(y[i]))):
-            centres[c] += value / n
-            sizes[c] += value * value / n
-    mean_x, mean_y, size_x, size_y = centres[0], centres[1], centres[2], centres[3]
-    largest, t, leads = np.zeros(3), np.zeros(3), np.zeros(3)
-    for k in range(1 - dim, dim):
-        # Each series is moved only forwards, so that a swap mirrors the lags exactly.
-        first, second = x[max(-k, 0) * lag :], y[max(k, 0) * lag :]
-        sums, squares = np.zeros(3), np.zeros(3)
-        for block in range(n_blocks):
-            plain = by_x = by_y = 0.0
-            for row in range(np.uint64(blocks[block]), np.uint64(blocks[block + 1])):
-                a, b = first[np.uint64(rows[row])], second[np.uint64(rows[row])]
-                plain += (a - mean_x) * (b - mean_y)
-                by_x += (abs(a) - size_x) * (b - mean_y)
-                by_y += (a - mean_x) * (abs(b) - size_y)
-            for c, value in enumerate((plain / n, by_x / n, by_y / n)):
-                sums[c] += value
-                squares[c] += value * value
-        for c, (u, v) in enumerate(((0, 1), (2, 1), (0, 3))):
-            scale = (sizes[u] - centres[u] ** 2) * (sizes[v] - centres[v] ** 2)
-            r = abs(sums[c]) / np.sqrt(max(scale, 1e-12))
-            if r > largest[c]:
-                variance = (n_blocks * squares[c] - sums[c] ** 2) / (n_blocks - 1)
-                largest[c], t[c] = r, abs(sums[c]) / np.sqrt(max(variance, 1e-24))
-                leads[c] = k if c == 1 else -k
-    fold = 1 if largest[1] > largest[2] else 2
-    even = largest[fold] > MARGIN * largest[0] and t[fold] > LEAST_T
+def choose_folds(data: Mapping[int, Array], pairs: Array, frame: Frame) -> Array:
+    """Correlate x with y, |x| with y and x with |y| by lag; return positions in ``FOLDS``."""
+    rows, pairs = np.unique(pairs, return_inverse=True)
+    values = np.array([data[row] for row in rows.tolist()], np.float32)
+    values = np.stack([values, np.abs(values)], axis=1)
+    used = values.take(frame.rows, axis=2)
+    values -= used.mean(axis=2, keepdims=True)
+    values /= np.maximum(used.std(axis=2, keepdims=True), 1e-6)
+    lags, n_blocks = np.arange(1 - frame.dim, frame.dim), len(frame.blocks) - 1
+    # Each series is moved only forwards, so that a swap mirrors the lags exactly.
+    moves = (frame.lag * np.maximum([-lags, lags], 0)).astype(np.uint64)
+    starts = np.union1d(frame.blocks, 1 + np.flatnonzero(np.diff(frame.rows) > 1))
+    pieces = np.c_[frame.rows[starts[:-1]], frame.rows[starts[1:] - 1] + 1].astype(np.uint64)
+    sums = np.zeros((len(pairs), 3, len(lags), n_blocks))
+    block_of = frame.blocks.searchsorted(starts[:-1], "right") - 1
+    _sum_products(values, pairs, moves, pieces, block_of, sums)
+    best = np.abs(sums.sum(axis=3)).argmax(axis=2)
+    blocks = np.take_along_axis(sums, best[..., None, None], axis=2)[:, :, 0] / len(frame.rows)
+    r = np.abs(blocks.sum(axis=2))
+    t = r / np.sqrt(np.maximum(n_blocks * blocks.var(axis=2, ddof=1), 1e-24))
+    fold = np.where(r[:, 1] > r[:, 2], 1, 2)
+    own = np.arange(len(pairs)), fold
+    lead = lags[best[own]] * np.where(fold == 1, 1, -1)
+    even = (r[own] > MARGIN * r[:, 0]) & (t[own] > LEAST_T)
     # An effect's size needs no folding: the map from the effect can square it.
-    misleads = leads[fold] == 0 and (largest[fold] > MISLEADING_R or t[fold] > MISLEADING_T)
-    return fold if even and (leads[fold] > 0 or misleads) else 0
+    misleads = (lead == 0) & ((r[own] > MISLEADING_R) | (t[own] > MISLEADING_T))
+    return np.where(even & ((lead > 0) | misleads), fold, 0)
+
+
+@kernel
+def _sum_products(
+    values: Array, pairs: Array, moves: Array, pieces: Array, block_of: Array, sums: Array
+) -> None:
+    """Add the three kinds of product by lag and block; pieces are unbroken runs of samples."""
+    for p in range(len(pairs)):
+        x, y = values[pairs[p, 0]], values[pairs[p, 1]]
+        for k in range(moves.shape[1]):
+            for piece in range(len(pieces)):
+                plain = by_x = by_y = np.float32(0)
+                for i in range(pieces[piece, 0], pieces[piece, 1]):
+                    a, b = i + moves[0, k], i + moves[1, k]
+                    plain += x[0, a] * y[0, b]
+                    by_x += x[1, a] * y[0, b]
+                    by_y += x[0, a] * y[1, b]
+                sums[p, 0, k, block_of[piece]] += plain
+                sums[p, 1, k, block_of[piece]] += by_x
+                sums[p, 2, k, block_of[piece]] += by_y

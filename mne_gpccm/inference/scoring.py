@@ -10,7 +10,7 @@ from ..core.threads import thread_map
 from ..core.typing import Array
 from ..measures.base import BatchedMeasure, Measure, Scores
 
-SAMPLES_A_TASK = 20_000  # of effects that are prepared together
+SAMPLES_A_TASK = 40_000  # of effects that are prepared together
 LONGEST_IN_PARALLEL = 250_000  # states, beyond which one prepared effect takes some 300 MB
 PAIRS_AT_ONCE = 64
 CAUSES_AN_EFFECT = 3  # that are prepared together

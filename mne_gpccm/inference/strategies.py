@@ -15,7 +15,7 @@ from ..core.typing import Array
 from ..measures.base import Scores
 from .direction import above_chance, exceeded_shares, jackknife_p_values, ranked, strengths_of
 from .figures import Figures
-from .folding import choose_fold
+from .folding import choose_folds
 from .layout import MIN_GAPPED_LAGS, MIN_LAGS, Demand, Layout
 from .normalising import folded, normalised, z_scores
 from .nulls import with_draws, with_null
@@ -128,7 +128,7 @@ class DirectionTest(Strategy):
     def figures(self, series: Series, groups: list[Group]) -> list[Figures]:
         """Fold where that helps, score, and test."""
         plan, ready = self.plan, self._prepare(series, groups)
-        folds = [_folds(group, ready[group.layout.frame.lag]) for group in groups]
+        folds = [choose_folds(ready[g.layout.frame.lag], g.pairs, g.layout.frame) for g in groups]
         pairs = [_with_folds(series, *each, ready) for each in zip(groups, folds)]
 
         def scores(null: str) -> list[tuple[Scores, Scores]]:
@@ -189,12 +189,6 @@ class DirectionTest(Strategy):
 def strategy_for(plan: Plan, prior: ResponsePrior | None = None) -> Strategy:
     """Choose by whether the measure can be tested."""
     return DirectionTest(plan, prior) if plan.measure.tested else Ranking(plan)
-
-
-def _folds(group: Group, ready: dict[int, Array]) -> Array:
-    frame = group.layout.frame
-    layout = frame.rows, frame.blocks, frame.dim, frame.lag
-    return np.array([choose_fold(ready[a], ready[b], *layout) for a, b in group.pairs.tolist()])
 
 
 def _with_folds(

@@ -17,7 +17,7 @@ from ..core.frame import Frame
 from ..core.typing import Array
 from .jit import kernel
 
-PRODUCTS_IN_CACHE = 2**18
+PRODUCTS_IN_CACHE = 2**19
 
 
 class EffectColumns(NamedTuple):

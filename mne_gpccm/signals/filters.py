@@ -1,15 +1,15 @@
 """Filter slow signals without delay, and sample them on another clock."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy import signal
 
 from ..core.series import bridged, covered, stretches
 from ..core.typing import Array
-from ..kernels.jit import kernel
 
 ORDER = 6
+_sections = lru_cache(partial(signal.butter, output="sos"))
 
 
 def butterworth(data: Array, sfreq: float, low: float | None, high: float | None) -> Array:
@@ -26,15 +26,13 @@ def butterworth(data: Array, sfreq: float, low: float | None, high: float | None
     if not edges:
         return data.copy()
     kind = "bandpass" if low and high else "highpass" if low else "lowpass"
-    sections, rest = _design(tuple(edges) if low and high else edges[0], kind, sfreq)
+    sections = _sections(ORDER, tuple(edges) if low and high else edges[0], kind, fs=sfreq)
     pad = min(int(5 * sfreq / edges[0]), data.shape[1] - 1)
     gaps = ~np.isfinite(data)
     whole = bridged(data) if gaps.any() else data
-    columns = np.empty((data.shape[1] + 2 * pad, len(data)))
-    np.concatenate([whole.T[pad:0:-1], whole.T, whole.T[-2 : -pad - 2 : -1]], out=columns)
-    _filter_both_ways(columns, sections, rest)
-    out = columns[pad : len(columns) - pad].T
-    return np.where(gaps, np.nan, out) if gaps.any() else out
+    out = signal.sosfiltfilt(sections, whole, padtype="even", padlen=pad)
+    out[gaps] = np.nan
+    return out
 
 
 def sampled(data: Array, sfreq: float, times: Array) -> Array:
@@ -62,32 +60,3 @@ def blank_dropouts(data: Array, shortest: int) -> None:
         spans = stretches(held[row]) + np.array([0, 1])
         long = np.ptp(spans, axis=1) >= min(shortest, data.shape[1])
         data[row, covered(spans[long], data.shape[1])] = np.nan
-
-
-@lru_cache
-def _design(edges: float | tuple[float, ...], kind: str, sfreq: float) -> tuple[Array, Array]:
-    """Return second-order sections, and their states after a constant input of one."""
-    sections = signal.butter(ORDER, edges, kind, fs=sfreq, output="sos")
-    return sections, signal.sosfilt_zi(sections)
-
-
-@kernel
-def _filter_both_ways(columns: Array, sections: Array, rest: Array) -> None:
-    """Do in place what ``sosfiltfilt`` does, but several times as fast: all columns in step."""
-    n_times, n_columns = columns.shape
-    state = np.empty((len(sections), 2, n_columns))
-    for first, stop, step in ((0, n_times, 1), (n_times - 1, -1, -1)):
-        for s in range(len(sections)):
-            for k in range(n_columns):
-                state[s, 0, k] = rest[s, 0] * columns[first, k]
-                state[s, 1, k] = rest[s, 1] * columns[first, k]
-        for t in range(first, stop, step):
-            for s in range(len(sections)):
-                b0, b1, b2 = sections[s, 0], sections[s, 1], sections[s, 2]
-                a1, a2 = sections[s, 4], sections[s, 5]
-                for k in range(n_columns):
-                    x = columns[t, k]
-                    y = b0 * x + state[s, 0, k]
-                    state[s, 0, k] = b1 * x - a1 * y + state[s, 1, k]
-                    state[s, 1, k] = b2 * x - a2 * y
-                    columns[t, k] = y

@@ -79,7 +79,7 @@ def test_a_strong_link_does_not_leak_into_other_sites(monkeypatch):
         return sum(arrows(pd.concat(t[1:] for t in tables)))
 
     assert false_arrows() <= 0.08
-    monkeypatch.setattr(choice, "LINKED", np.inf)
+    monkeypatch.setattr(choice, "LINKED", 0)
     assert false_arrows() > 0.15
 
 

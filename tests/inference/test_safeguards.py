@@ -9,7 +9,7 @@ from scipy import stats
 
 import mne_gpccm as gp
 from mne_gpccm.core.frame import Frame
-from mne_gpccm.inference.folding import FOLDS, choose_fold
+from mne_gpccm.inference.folding import FOLDS, choose_folds
 from mne_gpccm.inference.scoring import Batch, score_batches
 from mne_gpccm.measures import TE
 
@@ -96,13 +96,15 @@ def slow_fold(x, y, rows, blocks, dim, lag):
 
 
 def test_the_choice_of_a_fold_equals_a_plain_version():
-    rows, blocks, chosen = np.arange(8, 592), np.linspace(0, 584, 11).astype(int), []
+    rows, blocks, chosen = np.r_[8:300, 320:592], np.linspace(0, 564, 11).astype(int), []
     for seed, (size, delay, step) in enumerate(np.ndindex(4, 3, 2)):
         x, y = red_noise(seed, (2, 600), 0.6)
         x, y = np.array([x, y + size / 3 * np.roll(x**2 - 1, 2 * delay - 2)])[
             :: 1 - 2 * step
         ].copy()
-        chosen.append(choose_fold(x, y, rows, blocks, 3, 2))
+        chosen.append(
+            choose_folds({0: x, 1: y}, np.array([[0, 1]]), Frame(3, 2, 600, rows, blocks))[0]
+        )
         assert chosen[-1] == slow_fold(x, y, rows, blocks, 3, 2)
     assert set(chosen) == set(range(len(FOLDS)))
 

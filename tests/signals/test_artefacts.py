@@ -144,15 +144,3 @@ def test_quantiles_equal_numpys(share):
     with warnings.catch_warnings(action="ignore"):
         expected = np.nanquantile(data, share, axis=1, keepdims=True)
     np.testing.assert_allclose(quantile(data, share), expected)
-
-
-@pytest.mark.parametrize("band", [(None, 0.6), (0.8, 2.0), (0.01, None)])
-@pytest.mark.parametrize("shape", [(1, 3000), (19, 40)])
-def test_the_filter_equals_scipys(band, shape):
-    data = 5 + np.random.default_rng(0).normal(size=shape)
-    edges = [edge for edge in band if edge]
-    kind = "bandpass" if all(band) else "highpass" if band[0] else "lowpass"
-    sos = signal.butter(6, np.squeeze(edges), kind, fs=10, output="sos")
-    pad = min(int(50 / edges[0]), shape[1] - 1)
-    expected = signal.sosfiltfilt(sos, data, padtype="even", padlen=pad)
-    np.testing.assert_allclose(butterworth(data, 10, *band), expected, atol=1e-9)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+from scipy import fft, special
 
 from ...core.responses import response_spectra
 from ...core.typing import Array
@@ -11,7 +11,7 @@ from ..grid import Grid
 from ..whitening import in_band, whitening_gain
 
 NEAR = 0.06  # m, within which a site may share a target's own link
-LINKED = 3.0  # the z-score from which a seed is taken to drive a site
+LINKED = 0.02  # the chance that a seed is taken to drive some site, when it drives none
 MOST_LINKED = 1 / 3  # of the sites
 
 
@@ -58,7 +58,7 @@ def linked_sites(seeds: Array, total: Array, own: Array, grid: Grid) -> Array:
     in_total, in_own = np.split(scores, 2, axis=1)
     scores = np.minimum(np.abs(in_total), in_own * np.sign(in_total))
     limit = np.quantile(scores, 1 - MOST_LINKED, axis=1, keepdims=True, method="higher")
-    return scores > np.maximum(LINKED, limit)
+    return scores > np.maximum(-special.ndtri(LINKED / 2 / len(total)), limit)
 
 
 def choose_sites(distant: Array, linked: Array, seed_of: Array, target_of: Array) -> Choices:

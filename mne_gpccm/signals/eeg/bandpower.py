@@ -33,8 +33,8 @@ def band_power(
     starts = np.round(times * sfreq - width / 2).astype(int).clip(0, shape[1] - width)
     taper = np.sin(np.pi * np.arange(width) / width) ** 2
     weights = _band_weights(size, sfreq, bands) * np.float32(2 / size / (taper @ taper))
-    inside = weights > 0
-    limits = np.c_[inside.argmax(axis=1), inside.shape[1] - inside[:, ::-1].argmax(axis=1)]
+    # Bins above the highest band play no part.
+    weights = np.ascontiguousarray(weights.T[: np.flatnonzero(weights.any(axis=0))[-1] + 1])
     per_read = max(1, int(SAMPLES_AT_ONCE / shape[0] * len(times) / (np.ptp(starts) + 1)))
     per_read = min(per_read, -(-len(times) // 4))
     per_fft = max(1, WINDOWS_IN_CACHE // size)
@@ -45,8 +45,10 @@ def band_power(
         out = np.empty((len(places), len(bands)))
         for first in range(0, len(places), per_fft):
             part = slice(first, first + per_fft)
-            windows, scales = _windows(data.ravel(), places[part], taper, size)
-            _sum_bands(fft.rfft(windows).view(np.float32), weights, limits, scales, out[part])
+            windows, scales = np.zeros((len(out[part]), size), np.float32), np.empty(len(out[part]))
+            _fill_windows(data.ravel(), places[part], taper, windows, scales)
+            spectra = fft.rfft(windows).view(np.float32)[:, : len(weights)]
+            out[part] = np.square(spectra) @ weights * scales[:, None]
         return out.reshape(len(data), len(chunk), -1).mT
 
     chunks = [starts[k : k + per_read] for k in range(0, len(starts), per_read)]
@@ -66,10 +68,9 @@ def _band_weights(size: int, sfreq: float, bands: Sequence[tuple[float, float]])
 
 
 @kernel
-def _windows(data: Array, places: Array, taper: Array, size: int) -> tuple[Array, Array]:
+def _fill_windows(data: Array, places: Array, taper: Array, windows: Array, scales: Array) -> None:
     """Centre and scale in double precision, after which single precision is ample."""
     width = len(taper)
-    windows, scales = np.zeros((len(places), size), np.float32), np.empty(len(places))
     for k in range(len(places)):
         x = data[places[k] :]
         total = squares = repeats = 0.0
@@ -83,16 +84,3 @@ def _windows(data: Array, places: Array, taper: Array, size: int) -> tuple[Array
             mean, gain = x[0] + total / width, 1 / np.sqrt(squares)
             for i in range(width):
                 windows[k, i] = (x[i] - mean) * gain * taper[i]
-    return windows, scales
-
-
-@kernel
-def _sum_bands(spectra: Array, weights: Array, limits: Array, scales: Array, out: Array) -> None:
-    """Give ``spectra**2 @ weights.T * scales``, twice as fast: only bins within limits count."""
-    for band in range(len(weights)):
-        first, stop = np.uint64(limits[band, 0]), np.uint64(limits[band, 1])
-        for k in range(len(spectra)):
-            total = np.float32(0)
-            for f in range(first, stop):
-                total += weights[band, f] * spectra[k, f] ** 2
-            out[k, band] = total * scales[k]

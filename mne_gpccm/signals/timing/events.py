@@ -77,7 +77,9 @@ def read_breaks(raw: mne.io.BaseRaw) -> Breaks:
     inside = _among(marks.names, BREAKS) & (places > 1) & (places < raw.n_times - 1)
     marks, (samples, which) = marks.pick(inside), np.unique(places[inside], return_inverse=True)
     # BrainVision gives every marker one sample, and MNE cuts durations at the data's end.
-    stated = (marks.durations * sfreq > 1.5) & (marks.onsets + marks.durations < raw.times[-1])
+    stated = (marks.durations * sfreq > 1.5) & (
+        marks.onsets + marks.durations < (raw.n_times - 1) / sfreq
+    )
     lengths = np.full(len(samples), np.nan)
     np.fmax.at(lengths, which[stated], marks.durations[stated])
     concatenated = np.isin(np.arange(len(samples)), which[_among(marks.names, (CONCATENATED,))])
