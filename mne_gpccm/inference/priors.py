@@ -14,7 +14,7 @@ from .whitening import Whitened, whiten
 
 # Shares of the error rate. The state map's jackknife spends under half of what it is allowed,
 # and a pair is seldom folded by chance, so together they stay within it.
-RESPONSE_SHARE, MAP_SHARE, FOLDED_SHARE = 0.8, 0.2, 0.1
+RESPONSE_SHARE, MAP_SHARE, FOLDED_SHARE = 0.9, 0.2, 0.1
 INDEPENDENT = 2.0  # s from one independent sample to the next, as the state map counts them
 
 

@@ -11,6 +11,8 @@ from .figures import Figures
 ALPHA = 0.05
 # Saved results hold positions in this tuple: only ever append to it.
 VERDICTS = ("none", "forward", "reverse", "undirected", "not tested", "not computed", "global")
+# Stricter, since on a real head any direction that chance gives is one that the head explains.
+GLOBAL_ALPHA = 0.01
 LEFT_OVER = 0.6  # the most of a direction's z-score that may remain, if the head explains it
 
 
@@ -45,7 +47,7 @@ def judged(figures: Figures, head: HeadScores | None) -> Judgement:
         "reverse": (q < ALPHA) & (direction < 0),
     }
     if head is not None:
-        directed = q_values(2 * special.ndtr(-np.abs(head.before))) < ALPHA
+        directed = q_values(2 * special.ndtr(-np.abs(head.before))) < GLOBAL_ALPHA
         cases["global"] = directed & (head.after * head.before < LEFT_OVER * head.before**2)
     cases["undirected"] = q_values(2 * np.minimum(figures.p_forward, figures.p_reverse)) < ALPHA
     return Judgement(q, np.select(list(cases.values()), [VERDICTS.index(name) for name in cases]))

@@ -28,7 +28,7 @@ def test_leverage_widens_each_test_by_its_share(method, taken):
         gp.to_dataframe(gp.neurovascular_connectivity(own, method=method)).p_value.to_numpy()
         for own in (signals, regressed)
     )
-    share, degrees = (0.8, 200) if method == "gpccm" else (1, 19)
+    share, degrees = (0.9, 200) if method == "gpccm" else (1, 19)
     best = plain.argmin()
     before, after = stats.t.isf(np.array([plain[best], wide[best]]) * share / 2, degrees)
     assert after / before == pytest.approx(np.sqrt(1 - taken), rel=0.02)

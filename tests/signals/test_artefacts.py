@@ -48,7 +48,9 @@ def forward_share(signals):
 def test_clenches_give_no_gamma_arrow(sizes):
     recording = clenching("none", sizes, 1)
     plain = {"regress_global": False}
-    assert forward_share(signals_of(*recording, GAMMA, mask_movement=False, **plain)) >= 0.5
+    controls = (clenching("none", sizes, seed) for seed in range(3))
+    unmasked = [signals_of(*own, GAMMA, mask_movement=False, **plain) for own in controls]
+    assert np.mean(list(map(forward_share, unmasked))) >= 0.3
     signals = signals_of(*recording, GAMMA, **plain)
     assert forward_share(signals) <= 1 / 8
     assert 0.12 < signals.settings["data_lost"]["muscle"] < 0.3

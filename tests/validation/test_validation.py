@@ -46,7 +46,7 @@ def test_planting_destroys_the_true_link_and_adds_its_own():
     signals = gp.neurovascular_signals(eeg, nirs, pairs=pairs, bands=ALPHA, align="start")
     before = signals.series.data.copy()
     assert arrow_rates(planted_link(signals, gain=0), n_runs=5).false_arrows <= 0.06
-    table = rates_by_duration(planted_link(signals, gain=0.8, share=0.5), [180, 600], n_runs=6)
+    table = rates_by_duration(planted_link(signals, gain=0.8, share=0.5), [180, 600], n_runs=15)
     assert table.power[0] < 0.9 <= table.power[1]
     assert table.false_arrows.max() <= 0.06
     np.testing.assert_array_equal(signals.series.data, before)

@@ -11,6 +11,7 @@ from ..grid import Grid
 from ..whitening import in_band, whitening_gain
 
 NEAR = 0.06  # m, within which a site may share a target's own link
+MOST_NEAR = 0.3  # of the sites, so that a compact probe keeps enough of them
 LINKED = 0.02  # the chance that a seed is taken to drive some site, when it drives none
 MOST_LINKED = 1 / 3  # of the sites
 
@@ -28,7 +29,7 @@ class Choices(NamedTuple):
 def distant_sites(
     targets: list[tuple[str, ...]], sites: list[str], positions: dict[str, Array]
 ) -> Array:
-    """Mark the sites over 6 cm from each target's own, or else the farther half.
+    """Mark the sites over 6 cm from each target's own, or else the farthest 70%.
 
     Without positions, every other site is distant.
     """
@@ -40,7 +41,7 @@ def distant_sites(
             own = np.array([positions[site] for site in members])
             row[:] = np.linalg.norm(own[:, None] - places, axis=2).min(axis=0) + 1e-9
         row[[index[site] for site in members if site in index]] = 0
-    limit = np.minimum(np.median(distances, axis=1, keepdims=True), NEAR)
+    limit = np.minimum(np.quantile(distances, MOST_NEAR, axis=1, keepdims=True), NEAR)
     return (distances >= limit) & (distances > 0)
 
 
