@@ -105,8 +105,8 @@ class _Fit:
         degrees = self._degrees(influence * self.whitener**2)
         size, reliability = np.vecdot(fitted, weights), self._reliability(influence, power)
         variance = np.vecdot(np.matvec(covariance, weights), weights) * degrees / (degrees - 2)
-        # The reliability is a ratio of two powers, each of about as many frequencies.
-        variance += (size * (1 / reliability - 1)) ** 2 * 2 / degrees
+        # The reliability is a ratio of two powers, each of about twice as many frequencies.
+        variance += (size * (1 / reliability - 1)) ** 2 / degrees
         margin = special.stdtrit(degrees, 0.975) * np.sqrt(variance)
         noise = np.einsum("pij,pji->p", covariance, shapes @ self.among @ shapes.T) / len(shapes)
         noise = np.maximum(noise, 1e-12)
@@ -134,9 +134,9 @@ class _Fit:
         return np.pad(weights, ((0, 0), (0, 1)))
 
     def _degrees(self, weights: Array) -> Array:
-        """Count the frequencies that the variance rests on."""
+        """Count the frequencies that the variance rests on; the seed's own scatter halves them."""
         effective = weights.sum(axis=1) ** 2 / (np.vecdot(weights, weights) + 1e-300)
-        return np.maximum(effective * self.count / self.grid.n_ticks, 4)
+        return np.maximum(effective * self.count / self.grid.n_ticks / 2, 4)
 
     def _reliability(self, influence: Array, power: Array) -> Array:
         """Return the share of the seed that is no noise, at the frequencies that count."""
