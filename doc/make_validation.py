@@ -4,11 +4,14 @@ MNE_GPCCM_TEST_DATA=<folder of real recordings> python doc/make_validation.py
 """
 
 import os
+import sys
 import warnings
 from functools import partial
 from itertools import product
 from pathlib import Path
 
+import joblib
+import matplotlib.pyplot as plt
 import mne
 import numpy as np
 import pandas as pd
@@ -17,33 +20,20 @@ from sklearn.metrics import roc_auc_score
 
 import mne_gpccm as gp
 from mne_gpccm import simulation as sim
-from mne_gpccm.simulation import EVERY_NUISANCE, Nuisance
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE.parent / "tests"))
+import claims  # noqa: E402
 
 TESTED = ["gpccm", "te", "ait", "te_binned", "te_ksg", "ccm"]
 PAPER = ["gpccm", "gpccm_2021", "ccm"]
-N_RUNS, N_SYSTEMS = 16, 12
-SITES, ALPHA = [f"S{k}_D{k}" for k in range(1, 13)], {"alpha": (8, 14)}
-EVERYTHING = {"nuisance": EVERY_NUISANCE, "response": "balloon", "intensity": True}
-NULLS = {
-    "Independent": {"link": "none"},
-    "A shared source": {"link": "shared"},
-    "A shared source, 3 min": {"link": "shared", "duration": 185},
-    "A task": {"link": "none", "nuisance": Nuisance(task=1.5)},
-    "20 movements": {"link": "none", "nuisance": Nuisance(movements=20)},
-    "A systemic signal": {"link": "none", "nuisance": Nuisance(systemic=1, short_channels=True)},
-    "Every nuisance": {"link": "none", **EVERYTHING},
-    "A systemic signal, no short channels": {"link": "none", "nuisance": Nuisance(systemic=1)},
+N_SYSTEMS = 12
+PLANTED = {
+    "no link": ({"gain": 0}, "false_arrows"),
+    "a systemic signal": ({"gain": 0, "systemic": 0.5}, "false_arrows"),
+    "a link of gain 0.25": ({"gain": 0.25}, "power"),
+    "a link of gain 0.5": ({"gain": 0.5}, "power"),
 }
-LINKS = {
-    "Forward": {},
-    "Forward, gain 0.5": {"gain": 0.5},
-    "Forward, 5 min": {"duration": 300},
-    "Forward, 8 movements": {"nuisance": Nuisance(movements=8)},
-    "Forward, every nuisance": EVERYTHING,
-    "Forward, every nuisance, 20 min": {"duration": 1200, **EVERYTHING},
-    "Reverse": {"link": "reverse"},
-}
-HBO = gp.Preprocessing(chromophores=("hbo",))
 
 
 def table(header, rows):
@@ -51,41 +41,70 @@ def table(header, rows):
     return "\n".join([".. csv-table::", "   :header-rows: 1", "   :delim: |", "", *lines])
 
 
-def rates(runs, column, methods=TESTED):
+def rates(runs, column):
     """Give the same runs to every method."""
     cells = []
-    for method in methods:
-        each = iter(runs)
-        found = gp.validation.arrow_rates(
-            lambda rng, each=each: next(each), n_runs=len(runs), method=method
-        )
-        cells.append(
-            "{:.0%} ({:.0%}–{:.0%})".format(*found[[column, f"{column}_low", f"{column}_high"]])
-        )
+    for method in TESTED:
+        found = claims.rates(runs, method=method, n_surrogates=99 if method == "te_ksg" else None)
+        ends = found[[column, f"{column}_low", f"{column}_high"]]
+        cells.append("{:.0%} ({:.0%}–{:.0%})".format(*ends))
     return cells
 
 
-def simulated(options, count=N_RUNS):
-    runs = (sim.simulate_neurovascular(sites=SITES, rng=seed, **options) for seed in range(count))
-    return [(gp.neurovascular_signals(e, n, bands=ALPHA, preprocessing=HBO), t) for e, n, t in runs]
+def simulated_rows(cases, column):
+    return [(name, *rates(claims.simulated(**options), column)) for name, options in cases.items()]
+
+
+def minutes_rows(folder):
+    rows = []
+    for name in ("Simulated", *claims.REAL):
+        longest = claims.MINUTES["Simulated" if name == "Simulated" else "real"][-1]
+        found = claims.minutes_needed(name, folder).values()
+        rows.append((name, *(f"{n:.1f}" if n < np.inf else f"over {longest:g}" for n in found)))
+    return rows
+
+
+def estimate_rows():
+    rows = []
+    for name, options, delay in (
+        ("Forward, gain 0.5", {"gain": 0.5}, claims.SIMULATED_PEAK),
+        ("The same, 4 min", {"gain": 0.5, "duration": 240}, claims.SIMULATED_PEAK),
+        ("Forward, gain 1", {}, claims.SIMULATED_PEAK),
+        ("Reverse", {"link": "reverse"}, -3),
+        ("No link", {"link": "none"}, np.nan),
+    ):
+        found = claims.estimates(delay, **options)
+        formats = ("{:.2f}", "{:.0%}", "{:.0%}", "{:.2f}", "{:.0%}", "{:.3f}")
+        rows.append((name, *("–" if np.isnan(v) else f.format(v) for f, v in zip(formats, found))))
+    return rows
+
+
+def draw_rat(folder):
+    con = claims.rat_result(folder)
+    figure = gp.viz.plot_response(con, show=False)
+    figure.axes[0].set(ylabel="Response (SD per SD and s)", title="The rat")
+    figure.savefig(HERE / "rat.png", dpi=130)
+    plt.close(figure)
+    return gp.to_dataframe(con).iloc[0]
+
+
+def draw_readme():
+    eeg, nirs, _ = sim.simulate_neurovascular(duration=1200)
+    con = gp.neurovascular_connectivity(eeg, nirs)
+    figure = gp.viz.plot_directionality(con, eeg.info, nirs.info, show=False)
+    figure.savefig(HERE / "arrows.png", dpi=110)
+    gp.viz.plot_response(con, target="S5_D5", band="alpha", show=False).savefig(
+        HERE / "response.png", dpi=130
+    )
+    plt.close("all")
 
 
 def real_rows(folder):
-    eeg = mne.io.read_raw(folder / "eeg_eegmat/Subject00_1.edf")
-    eeg.pick(eeg.ch_names[:19]).rename_channels(lambda name: name[4:]).set_montage("colin27_1005")
-    for name, path, count in (
-        ("NIRScout", "nirs_nirscout_finemi/NIRS.hdr", 8),
-        ("NIRSport2", "nirs_nirsport2_kran/pretrain_1.snirf", 3),
-    ):
-        nirs = mne.io.read_raw(folder / path)
-        signals = gp.neurovascular_signals(eeg, nirs, align=-200, bands=ALPHA, preprocessing=HBO)
-        for gain, column, label in (
-            (0, "false_arrows", "false arrows"),
-            (1, "power", "a planted link"),
-        ):
-            runs = [
-                gp.validation.planted_link(signals, gain=gain)(rng=seed) for seed in range(count)
-            ]
+    for name in claims.REAL:
+        stranger = claims.planted(claims.real_signals(folder, name, True), gain=0)
+        yield f"{name}: a stranger's EEG", *rates(stranger, "false_arrows")
+        for label, (options, column) in PLANTED.items():
+            runs = claims.planted(claims.real_signals(folder, name), 600, **options)
             yield f"{name}: {label}", *rates(runs, column)
     rat = loadmat(folder / "rat_lfp_ios/s1_suj5_525_preproc.mat")
     heart, chest, _ = np.loadtxt(next((folder / "santa_fe_b").glob("*.txt")), comments="%").T
@@ -239,9 +258,29 @@ def bauwens_claims(rows):
     yield "Support vector regression is the best model (§5)", judged(np.mean(rows.svr > rows.own))
 
 
+def quietly(job):
+    mne.set_log_level("error")
+    warnings.simplefilter("ignore")
+    found = job()
+    return found if isinstance(found, dict) else list(found)
+
+
 def main():
-    systems, moments = system_results(), list(bauwens_rows())
-    unlinked = simulated({"link": "none"}, 2)
+    folder = Path(os.environ["MNE_GPCCM_TEST_DATA"])
+    jobs = [
+        partial(real_rows, folder),
+        partial(simulated_rows, claims.LINKS, "power"),
+        partial(simulated_rows, claims.NULLS, "false_arrows"),
+        system_results,
+        partial(minutes_rows, folder),
+        bauwens_rows,
+        estimate_rows,
+    ]
+    real, links, nulls, systems, minutes, moments, estimates = joblib.Parallel(-1)(
+        map(joblib.delayed(quietly), jobs)
+    )
+    draw_readme()
+    unlinked = claims.simulated(2, link="none")
     kappa = gp.to_dataframe(
         [gp.neurovascular_connectivity(s, method="gpccm_2021") for s, _ in unlinked]
     )
@@ -258,16 +297,26 @@ def main():
             np.mean([systems[f"{way}, 8 indirect"][m][1] for way in ways]) for m in rivals
         ],
         "noise": [systems[f"{way}, Lorenz diffusion 3"][m][1] for way in ways for m in rivals],
-        "nulls": table(
-            ["No link", *TESTED],
-            [(k, *rates(simulated(v), "false_arrows")) for k, v in NULLS.items()],
+        "nulls": table(["No link", *TESTED], nulls),
+        "links": table(["A link", *TESTED], links),
+        "real": table(["Recording", *TESTED], real),
+        "minutes": table(["Haemoglobin", *claims.PEERS], minutes),
+        "estimates": table(
+            [
+                "Link",
+                "Mean gain, µM",
+                "Its interval covers",
+                "Delay placed",
+                "Its median error, s",
+                "Its interval covers",
+                "Explained",
+            ],
+            estimates,
         ),
-        "links": table(
-            ["A link", *TESTED], [(k, *rates(simulated(v), "power")) for k, v in LINKS.items()]
-        ),
-        "real": table(["Recording", *TESTED], real_rows(Path(os.environ["MNE_GPCCM_TEST_DATA"]))),
+        "rat": draw_rat(folder),
         "systems": table(["System", *PAPER], [(name, *row) for name, row in cells.items()]),
         "ghouse": table(["Claim", *PAPER], ghouse_claims(systems)),
+        "shuffled": judged(np.mean(kappa.p_surrogate <= 0.05)),
         "shuffles": f"{np.sum(kappa.p_surrogate <= 0.05)} of {len(kappa)}",
         "negative": f"{np.mean(kappa.direction < 0):.0%}",
         "moments": table(
@@ -284,16 +333,16 @@ def main():
         ),
         "bauwens": table(["Claim", "Result"], bauwens_claims(moments)),
     }
-    here = Path(__file__).parent
     page = (
-        (here / "validation.template")
+        (HERE / "validation.template")
         .read_text("utf-8")
-        .format(pairs=N_RUNS * len(SITES), runs=N_SYSTEMS, **parts)
+        .format(pairs=claims.N_RUNS * len(claims.SITES), runs=N_SYSTEMS, **parts)
     )
-    (here / "validation.rst").write_text(page, "utf-8")
+    (HERE / "validation.rst").write_text(page, "utf-8")
 
 
 if __name__ == "__main__":
     mne.set_log_level("error")
     warnings.simplefilter("ignore")
+    plt.switch_backend("agg")
     main()

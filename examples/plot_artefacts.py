@@ -13,12 +13,13 @@ import pandas as pd
 import mne_gpccm as gp
 from mne_gpccm.simulation import Nuisance, simulate_neurovascular
 
+alone = gp.Preprocessing(regress_global=False)
 cases = {
-    "No link,\na task": ("none", Nuisance(task=2), {"task": None}),
+    "No link,\na task": ("none", Nuisance(task=2), {"task": None, "preprocessing": alone}),
     "No link,\na systemic signal": (
         "none",
-        Nuisance(systemic=1.5, short_channels=True),
-        {"preprocessing": gp.Preprocessing(regress_short=False)},
+        Nuisance(systemic=1.5),
+        {"preprocessing": alone},
     ),
     "A link,\n10 movements": (
         "forward",

@@ -17,14 +17,16 @@ eeg, nirs, truth = gp.simulation.simulate_neurovascular(duration=1200)
 con = gp.neurovascular_connectivity(eeg, nirs)
 
 # %%
-# A positive direction means that the EEG drives the fNIRS.
+# The verdict "forward" means that the EEG drives the fNIRS. The gain is the change in haemoglobin
+# for each unit of log power, and the delay is the time of the response's peak in seconds.
 table = gp.to_dataframe(con)
 table["truth"] = truth.expected(table)
 shown = table.query("verdict in ('forward', 'reverse') or truth != 'none'")
-print(shown[["seed", "target", "band", "direction", "q_value", "verdict", "truth"]].to_string())
+columns = ["seed", "target", "band", "verdict", "truth", "q_value", "gain", "delay"]
+print(shown[columns].to_string(float_format="{:.2g}".format))
 print(f"No arrow and no true link in the other {len(table) - len(shown)} of {len(table)} tests.")
 
 # %%
-figure = gp.viz.plot_directionality(con, eeg.info, nirs.info, show=False)
-figure.suptitle(f"Truth: {truth.band} power drives {' and '.join(truth.sites)}, on the left")
+gp.viz.plot_directionality(con, eeg.info, nirs.info, show=False)
+gp.viz.plot_response(con, target="S5_D5", band="alpha", show=False)
 plt.show()

@@ -5,7 +5,9 @@ from functools import cache, partial
 import mne
 import numpy as np
 import pandas as pd
+from helpers import on_slow_clock
 from scipy import signal, stats
+from scipy.io import loadmat
 
 import mne_gpccm as gp
 from mne_gpccm import simulation as sim
@@ -43,6 +45,7 @@ REAL = {
 }
 MINUTES = {"Simulated": (4, 6, 9, 13, 19, 27, 40), "real": (3, 4, 6, 9, 12.5)}
 REAL_GAIN = 0.5
+SIMULATED_PEAK = sim.linear_response(signal.unit_impulse(2000), 100)[0].argmax() / 100
 
 
 def simulated(count=N_RUNS, **options):
@@ -73,6 +76,31 @@ def planted(signals, duration=None, count=None, **options):
     """Return enough runs for about 800 pairs."""
     simulator = gp.validation.planted_link(signals, **options)
     return [simulator(rng=k, duration=duration) for k in range(count or 800 // len(signals.rows))]
+
+
+def estimates(delay, **options):
+    """Return the mean gain and its coverage, the delay's share, error and coverage, and R²."""
+    runs = simulated(3 * N_RUNS, sites=SITES[::3], **options)
+    table = gp.to_dataframe([gp.neurovascular_connectivity(s, method="te") for s, _ in runs])
+    table = table[table.site.isin(SITES[::3])]
+    gain, placed = table.gain.mean() * (delay > 0), table[table.delay.notna() & np.isfinite(delay)]
+    return (
+        1e6 * table.gain.mean(),
+        np.mean((table.gain_low <= gain) & (gain <= table.gain_high)),
+        table.delay.notna().mean(),
+        (placed.delay - delay).abs().median(),
+        ((placed.delay_low <= delay) & (delay <= placed.delay_high)).mean(),
+        table.explained.mean(),
+    )
+
+
+def rat_result(folder):
+    """Put the rat's field potential power and optical signal in place of a seed and a target."""
+    rat = loadmat(folder / "rat_lfp_ios/s1_suj5_525_preproc.mat")
+    power, light = (
+        signal.resample_poly(stats.zscore(rat[key].ravel()), 8, 25)[None] for key in ("LFP", "OPT")
+    )
+    return gp.neurovascular_connectivity(on_slow_clock(power, 1e-6 * light))
 
 
 def granger(signals):

@@ -27,7 +27,7 @@ def test_the_default_on_ten_minutes(link, task, nirs_rate):
     recording = sites(link, 200, duration=600, task=task, nirs_rate=nirs_rate, gain=1.5)
     found = dict(zip(("forward", "reverse"), arrows(alpha_table(*recording))))
     assert found.pop(link, 1) >= 0.9
-    assert sum(found.values()) <= 0.06
+    assert sum(found.values()) <= 0.055
 
 
 def test_a_shared_source_in_three_minutes():
@@ -112,7 +112,12 @@ def test_group_studies():
 
 @pytest.mark.parametrize(
     ("coupling", "length", "accuracy", "auc"),
-    [(0.1, 100, 0.68, 0.5), (0.1, 500, 0.85, 0.5), (0.05, 200, 0.5, 0.8), (0.1, 200, 0.5, 0.95)],
+    [
+        (0.1, 100, 0.87, 0.99),
+        (0.1, 500, 0.91, 0.99),
+        (0.05, 200, 0.77, 0.92),
+        (0.1, 200, 0.89, 0.99),
+    ],
 )
 def test_moments(coupling, length, accuracy, auc):
     active, found = np.r_[np.ones(3000), np.arange(12_000) // length % 2] > 0, []

@@ -40,7 +40,7 @@ def test_the_rats_field_potential_drives_its_optical_signal(data_dir, method):
     rat = loadmat(data_dir / "rat_lfp_ios/s1_suj5_525_preproc.mat")
     row = table_of([rat["LFP"].ravel(), rat["OPT"].ravel()], sfreq=6.25, method=method).iloc[0]
     assert row.direction > 0
-    assert row.verdict == "forward" or method in ("ccm", "ait")
+    assert row.verdict == ("undirected" if method == "ccm" else "forward")
 
 
 def test_breathing_drives_heart_rate(data_dir):

@@ -57,14 +57,14 @@ def interaction_moments(
     data : Raw | array-like | NeurovascularSignals
         An array has shape (n_signals, n_times).
     indices, sfreq, names
-        As in :func:`directed_connectivity`. Of derived signals, every pair and band is
+        As in :func:`directed_connectivity`. Of EEG and fNIRS, every pair and band is
         taken by default, and a seed is named like ``"C1+C3 alpha"``.
     signal : "amplitude" | "phase"
         Phases are in radians, wrapped or not.
     band : (float, float) | None
         Take the phase, or the log amplitude, of this band in Hz by the Hilbert transform.
     lag : float | None
-        The step of the prediction in s. By default 2 s for derived signals, half the
+        The step of the prediction in s. By default 2 s for EEG and fNIRS, half the
         reciprocal of a band's width for its phase, one sample for given phases, and
         otherwise half the pair's shorter 1/e autocorrelation time.
     model : "bayes" | "svr" | regressor

@@ -17,7 +17,7 @@ def to_annotations(
     ----------
     con : TemporalConnectivity
         From :func:`interaction_moments`. Onsets count from the first sample of its
-        recording (of the EEG, for derived signals), as ``raw.set_annotations`` expects.
+        recording (of the EEG, for NeurovascularSignals), as ``raw.set_annotations`` expects.
     raw : mne.io.Raw | None
         That recording, if they are to be added to its own, as in
         ``raw.set_annotations(raw.annotations + to_annotations(con, raw))``.

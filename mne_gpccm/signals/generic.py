@@ -183,7 +183,7 @@ def _array(data: object) -> Array:
     if isinstance(data, str | bytes) or not hasattr(data, "__len__"):
         raise TypeError(
             f"data must be a Raw, Epochs, DataFrame or array, got {type(data).__name__}. Open "
-            "files with MNE's readers; for derived signals, pass their to_raw()."
+            "files with MNE's readers; for NeurovascularSignals, pass their to_raw()."
         )
     array = np.asanyarray(data)
     if array.ndim not in (2, 3) or not array.size:

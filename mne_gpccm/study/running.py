@@ -60,7 +60,7 @@ def run_study(
     folder : path-like
         For the results; it is made if need be.
     conditions : list of str | None
-        Test each of these conditions, on signals that are derived once. Each recording then
+        Test each of these conditions, on signals that are computed once. Each recording then
         has a list of results and of files, in this order. None in the list is all the data.
     read : callable | None
         Takes the items of an entry and returns the EEG and the fNIRS: the place to set a

@@ -40,7 +40,7 @@ def plot_signals(
     band: str | None = None,
     show: bool = True,
 ) -> Figure:
-    """Draw one pair's derived series, with gaps where data were left out.
+    """Draw one pair's cleaned series, with gaps where data were left out.
 
     Parameters
     ----------

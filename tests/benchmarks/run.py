@@ -1,7 +1,9 @@
 """Time every public function, beside its peer, and print the tables of the speed page.
 
-pip install . -r tests/benchmarks/requirements.txt
-python tests/benchmarks/run.py [peers] [paths] [functions] [processes]
+pip install ".[test]" -r tests/benchmarks/requirements.txt
+MNE_GPCCM_TEST_DATA=<folder of real recordings> python tests/benchmarks/run.py [part ...]
+
+The parts are peers, paths, functions and processes.
 """
 
 import os
@@ -11,19 +13,33 @@ import tempfile
 import time
 import tracemalloc
 import warnings
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import mne
 import numpy as np
+import pandas as pd
 import peers
-from workloads import epoched, masked, ragged, red_noise, whole_head, write_long_recording
+from workloads import (
+    epoched,
+    masked,
+    ragged,
+    real_head,
+    red_noise,
+    whole_head,
+    write_long_recording,
+)
 
 import mne_gpccm as gp
 from mne_gpccm import measures, preprocessing, simulation, viz
 
-head = gp.neurovascular_connectivity
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from xdf_files import streams_of, write_xdf
+
+head = partial(gp.neurovascular_connectivity, align="start")
+test_signals = gp.neurovascular_connectivity
 
 
 def seconds(job):
@@ -57,9 +73,15 @@ def versus(work, job, name, jobs, repeats=1):
 def time_peers():
     yield "Work", "ms", "MB", "Beside", "Its ms", "Ratio"
     raws, pair = whole_head(), red_noise(2, 1200)
-    for method in ("gpccm", "ccm", "te"):
-        job = partial(head, *raws, method=method)
-        yield versus(f"Whole head: {method}", job, "FastCCM", peers.fastccm_surrogates(*pair), 720)
+    for name, recordings, method in (
+        ("A head without links", raws, "gpccm"),
+        ("A head with every pair linked", whole_head(linked=True), "gpccm"),
+        ("A head of real light", real_head(Path(os.environ["MNE_GPCCM_TEST_DATA"])), "gpccm"),
+        ("A head without links, by te", raws, "te"),
+        ("A head without links, by ccm", raws, "ccm"),
+    ):
+        job = partial(head, *recordings, method=method)
+        yield versus(name, job, "FastCCM", peers.fastccm_surrogates(*pair), 720)
     for n in (1200, 6000):
         data = red_noise(40, n)
         job = partial(measures.cross_map_matrix, data, dim=5)
@@ -140,16 +162,26 @@ def time_paths():
         yield name, *(f"{ratio:.1f}×" for ratio in np.divide(times, plain))
 
 
+def another_person(signals, seed):
+    """Make another person, by shifting the targets."""
+    data, targets = signals.series.data.copy(), np.unique(signals.rows[..., 1])
+    data[targets] = np.roll(data[targets], 7 * seed, axis=1)
+    return replace(signals, series=replace(signals.series, data=data))
+
+
 def functions(scale, folder):
     eeg, nirs = whole_head(240 * scale, 8 * scale)
-    signals, pair = gp.neurovascular_signals(eeg, nirs), red_noise(2, 1500 * scale)
-    con, moments = head(signals, keep_null=True), gp.interaction_moments(pair)
-    windows = head(signals, window=(160, 80), method="te")
-    group = gp.to_dataframe(dict.fromkeys(range(8 * scale), con))
-    group = group.assign(direction=red_noise(len(group)), condition="a")
-    both = group.iloc[np.tile(np.arange(len(group)), 2)].assign(
-        condition=np.repeat(["a", "b"], len(group))
-    )
+    signals, pair = gp.neurovascular_signals(eeg, nirs, align="start"), red_noise(2, 1500 * scale)
+    con, moments = test_signals(signals, keep_null=True), gp.interaction_moments(pair)
+    windows = test_signals(signals, window=(160, 80), method="te")
+    people = pd.DataFrame({"group": ["x", "y"] * 6 * scale, "age": red_noise(12 * scale)})
+    results = {k: test_signals(another_person(signals, k), n_surrogates=19) for k in people.index}
+    group = gp.to_dataframe(results).assign(condition="a")
+    both = pd.concat([group, group.assign(condition="b", gain=1e-7 * red_noise(len(group)))])
+    means = gp.stats.group_response(results)
+    model = gp.stats.linear_model(results, people, "group + age")
+    xdf = folder / f"{scale}.xdf"
+    write_xdf(xdf, *streams_of(eeg, nirs)[:2])
     regions, planted = {"front": ["S1_D1", "S2_D2"]}, gp.validation.planted_link(signals)
     curves, embedding = measures.ccm_lag_profile(*pair, dim=3), measures.select_embedding(*pair)
     lengths = gp.validation.rates_by_duration(planted, [200], n_runs=2)
@@ -159,18 +191,45 @@ def functions(scale, folder):
     drive, size = red_noise(12, 6000 * scale) / 50, {"n_realisations": 2 * scale**2}
 
     def run_study():
-        gp.study.run_study(dict.fromkeys("ab", files), tempfile.mkdtemp(dir=folder), n_jobs=1)
+        gp.study.run_study(
+            dict.fromkeys("ab", files), tempfile.mkdtemp(dir=folder), n_jobs=1, align="start"
+        )
+
+    def given_bands():
+        test_signals(signals, given="bands")
+
+    def given_all():
+        gp.directed_connectivity(red_noise(2 + scale, 1500 * scale), given="all")
 
     def simulate_group():
         list(simulation.simulate_group(2, duration=240 * scale))
 
     return [
         partial(head, eeg, nirs),
-        partial(gp.neurovascular_signals, eeg, nirs),
+        partial(gp.neurovascular_signals, eeg, nirs, align="start"),
         partial(gp.pair_sensors, eeg.info, nirs.info),
         partial(gp.directed_connectivity, red_noise(2 * scale, 1500 * scale)),
         partial(gp.interaction_moments, pair),
-        *(partial(f, con) for f in (gp.to_dataframe, gp.get_null, gp.get_settings)),
+        *(
+            partial(f, con)
+            for f in (
+                gp.to_dataframe,
+                gp.get_null,
+                gp.get_settings,
+                gp.get_response,
+                gp.get_quality,
+                gp.get_methods,
+            )
+        ),
+        partial(given_bands),
+        partial(given_all),
+        partial(gp.io.read_xdf, xdf),
+        partial(gp.stats.linear_model, results, people, "group + age"),
+        partial(gp.stats.group_response, results),
+        partial(viz.plot_response, con),
+        partial(viz.plot_group_map, model, eeg.info, nirs.info, term="age", band="alpha"),
+        partial(viz.plot_group_response, means, target="S1_D1 hbo"),
+        partial(gp.validation.planted_link, signals),
         partial(gp.to_annotations, moments),
         partial(gp.add_to_report, mne.Report(), con, eeg.info, nirs.info),
         partial(run_study),
@@ -252,11 +311,14 @@ def time_processes():
     yield "Import, after MNE", *process("pass", "import mne_gpccm")
     setup, call = (
         "import mne_gpccm as gp, workloads; raws = workloads.whole_head()",
-        "gp.neurovascular_connectivity(*raws)",
+        "gp.neurovascular_connectivity(*raws, align='start')",
     )
     with tempfile.TemporaryDirectory() as folder:
         yield "Whole head, first call ever", *process(setup, call, NUMBA_CACHE_DIR=folder)
         yield "Whole head, kernels cached", *process(setup, call, NUMBA_CACHE_DIR=folder)
+        large = "import mne_gpccm as gp, workloads; raws = workloads.whole_head(600, 100, 64)"
+        every = call.replace("align", "pairs='all', align")
+        yield "All pairs of 64 electrodes and 100 sites", *process(large, every)
         write_long_recording(Path(folder))
         files = [f"{folder}/{kind}_raw.fif" for kind in ("eeg", "nirs")]
         setup = f"import mne_gpccm as gp; raws = list(map(mne.io.read_raw, {files}))"
