@@ -55,6 +55,13 @@ def simulated_rows(cases, column):
     return [(name, *rates(claims.simulated(**options), column)) for name, options in cases.items()]
 
 
+def long_null_rows():
+    for name, options in claims.NULLS.items():
+        found = claims.rates(claims.simulated(claims.N_NULL_RUNS, **options))
+        ends = found[["false_arrows", "false_arrows_low", "false_arrows_high"]]
+        yield name, "{:.1%} ({:.1%}–{:.1%})".format(*ends)
+
+
 def minutes_rows(folder):
     rows = []
     for name in ("Simulated", *claims.REAL):
@@ -82,7 +89,8 @@ def estimate_rows():
 def draw_rat(folder):
     con = claims.rat_result(folder)
     figure = gp.viz.plot_response(con, show=False)
-    figure.axes[0].set(ylabel="Response (SD per SD and s)", title="The rat")
+    figure.axes[0].set(ylabel="Response (SD per SD and s)", xlabel="Lag (s)")
+    figure.axes[0].get_legend().remove()
     figure.savefig(HERE / "rat.png", dpi=130)
     plt.close(figure)
     return gp.to_dataframe(con).iloc[0]
@@ -271,12 +279,13 @@ def main():
         partial(real_rows, folder),
         partial(simulated_rows, claims.LINKS, "power"),
         partial(simulated_rows, claims.NULLS, "false_arrows"),
+        long_null_rows,
         system_results,
         partial(minutes_rows, folder),
         bauwens_rows,
         estimate_rows,
     ]
-    real, links, nulls, systems, minutes, moments, estimates = joblib.Parallel(-1)(
+    real, links, nulls, long_nulls, systems, minutes, moments, estimates = joblib.Parallel(-1)(
         map(joblib.delayed(quietly), jobs)
     )
     draw_readme()
@@ -298,6 +307,8 @@ def main():
         ],
         "noise": [systems[f"{way}, Lorenz diffusion 3"][m][1] for way in ways for m in rivals],
         "nulls": table(["No link", *TESTED], nulls),
+        "long_nulls": table(["No link", "False arrows"], long_nulls),
+        "null_pairs": claims.N_NULL_RUNS * len(claims.SITES),
         "links": table(["A link", *TESTED], links),
         "real": table(["Recording", *TESTED], real),
         "minutes": table(["Haemoglobin", *claims.PEERS], minutes),

@@ -46,6 +46,6 @@ show(gp.neurovascular_connectivity(eeg, nirs, task=None, preprocessing=evoked, *
 # %%
 # The task lowers alpha and raises HbO, so the unlinked region now has a negative gain. That gain
 # says how much haemodynamic response goes with a given EEG response to this task, which is worth
-# comparing between groups. It does not say that alpha drives the blood: the task drives both, and an
-# arrow from this analysis shows only that the EEG responds first.
+# comparing between groups. It does not say that alpha drives the blood: the task drives both, and
+# an arrow from this analysis shows only that the EEG responds first.
 plt.show()

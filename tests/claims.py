@@ -14,6 +14,8 @@ from mne_gpccm import simulation as sim
 from mne_gpccm.simulation import EVERY_NUISANCE, Nuisance
 
 N_RUNS = 16
+# Telling 4% from 5% takes thousands of pairs.
+N_NULL_RUNS = 200
 SITES, ALPHA = [f"S{k}_D{k}" for k in range(1, 13)], {"alpha": (8, 14)}
 HBO = gp.Preprocessing(chromophores=("hbo",))
 EVERYTHING = {"nuisance": EVERY_NUISANCE, "response": "balloon", "intensity": True}
@@ -153,9 +155,9 @@ def minutes_needed(name, folder=None):
         runs = make(duration=60 * length)
         for test, own in power.items():
             if max(own, default=0) < 0.8:
-                own.append(
-                    pd.concat(_linked(PEERS[test], *run) for run in runs).astype(float).mean()
-                )
+                found = pd.concat(_linked(PEERS[test], *run) for run in runs).astype(float)
+                # A test that cannot be computed at this length has no power.
+                own.append(np.nan_to_num(found.mean()))
     return {test: _crossing(minutes, own) for test, own in power.items()}
 
 

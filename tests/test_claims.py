@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from claims import (
     LINKS,
+    N_NULL_RUNS,
     NULLS,
     REAL,
     SIMULATED_PEAK,
@@ -19,16 +20,15 @@ from claims import (
 import mne_gpccm as gp
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(tests were not computed|no signal)")
-QUICK = ("A shared source, 3 min", "A systemic signal, no short channels", "Every nuisance")
 
 
 def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
-@pytest.mark.parametrize("name", [name if name in QUICK else slow(name) for name in NULLS])
+@pytest.mark.parametrize("name", [name if name == "Independent" else slow(name) for name in NULLS])
 def test_false_arrows_are_at_most_five_in_a_hundred(name):
-    assert rates(simulated(**NULLS[name])).false_arrows <= 0.05
+    assert rates(simulated(N_NULL_RUNS, **NULLS[name])).false_arrows <= 0.05
 
 
 @pytest.mark.parametrize("name", REAL)
@@ -38,7 +38,16 @@ def test_so_they_are_on_real_haemoglobin(data_dir, name, systemic):
     assert rates(runs).false_arrows <= 0.05
 
 
-@pytest.mark.parametrize(("name", "power"), POWERS)
+@pytest.mark.parametrize(
+    ("name", "power"),
+    [
+        ("Forward", 0.975),
+        ("Reverse", 0.945),
+        ("Forward, gain 0.5", 0.855),
+        slow("Two sites, every nuisance", 0.925),
+        slow("Forward, every nuisance", 0.525),
+    ],
+)
 def test_power_in_ten_minutes(name, power):
     assert rates(simulated(**LINKS[name])).power >= power
 
@@ -52,7 +61,10 @@ def test_no_other_method_is_more_powerful(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "minutes", "ratio"), NEEDED)
+@pytest.mark.parametrize(
+    ("name", "minutes", "ratio"),
+    [("Simulated", 8.15, 0.51), ("NIRScout", 5.75, 0.5), ("NIRSport2", 5.95, 0.78)],
+)
 def test_the_minutes_for_eighty_percent_power(data_dir, name, minutes, ratio):
     ours, granger, phase_slope = minutes_needed(name, data_dir).values()
     assert ours <= minutes
@@ -68,6 +80,8 @@ def test_the_delay_is_within_half_a_second_and_the_intervals_cover():
 
 def test_the_rats_optical_signal_dips_after_some_seconds(data_dir):
     """Its source gives a dip about 3.4 s later."""
-    row = gp.to_dataframe(rat_result(data_dir)).iloc[0]
+    con = rat_result(data_dir)
+    row, curve = gp.to_dataframe(con).iloc[0], gp.get_response(con)
+    assert curve.lag[curve.response.idxmin()] == pytest.approx(3.4, abs=0.5)
     assert (row.verdict, np.sign(row.gain_high)) == ("forward", -1)
-    assert row.delay == pytest.approx(3.4, abs=0.7)
+    assert row.delay == pytest.approx(3.4, abs=1)

@@ -37,12 +37,14 @@ def test_manual(page, tmp_path, monkeypatch):
 
 def test_readme(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for snippet in re.findall(
-        r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S
-    ):
+    names, page = {}, (ROOT / "README.md").read_text("utf-8")
+    for snippet in re.findall(r"```python\n(.*?)```", page, re.S):
         exec(snippet, names)
-    assert set(names["table"].query("verdict == 'forward'").band) == {"alpha"}
+    found = [
+        f"| {row.target} | {row.band} | forward | {1e6 * row.gain:.1f} | {row.delay:.1f} |"
+        for row in names["table"].query("verdict == 'forward'").itertuples()
+    ]
+    assert found == re.findall(r".*\| forward \|.*", page) != []
 
 
 @pytest.mark.filterwarnings("ignore:.*non-interactive")
