@@ -181,7 +181,8 @@ def functions(scale, folder):
     means = gp.stats.group_response(results)
     model = gp.stats.linear_model(results, people, "group + age")
     xdf = folder / f"{scale}.xdf"
-    write_xdf(xdf, *streams_of(eeg, nirs)[:2])
+    lit = simulation.simulate_neurovascular(duration=240 * scale, intensity=True)
+    write_xdf(xdf, *streams_of(*lit[:2]))
     regions, planted = {"front": ["S1_D1", "S2_D2"]}, gp.validation.planted_link(signals)
     curves, embedding = measures.ccm_lag_profile(*pair, dim=3), measures.select_embedding(*pair)
     lengths = gp.validation.rates_by_duration(planted, [200], n_runs=2)

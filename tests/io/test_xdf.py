@@ -161,6 +161,13 @@ def test_what_a_stream_does_not_say_earns_a_warning(read):
     assert eeg.ch_names == ["amp 001", "amp 002"]
 
 
+def test_a_wavelength_may_have_a_unit_or_a_decimal_comma_or_be_a_word(read):
+    forms = [("S1-D1", "760 nm"), ("S1-D1", "850,0"), ("S2-D1 hbo", "n/a")]
+    channels = [{"label": label, "wavelength": w, "unit": "M" * (w == "n/a")} for label, w in forms]
+    _, nirs = read(stream("cap", "NIRS", SLOW, np.ones((len(SLOW), 3)), 10, channels))
+    assert nirs.ch_names == ["S1_D1 760", "S1_D1 850", "S2_D1 hbo"]
+
+
 def test_a_stream_of_light_and_haemoglobin_gives_the_light_at_its_place(read):
     forms = [("nirs_raw", 760.0), ("nirs_raw", 850.0), ("nirs_hbo", ""), ("nirs_hbr", "")]
     channels = [{"label": "frame", "type": "nirs_frame"}]

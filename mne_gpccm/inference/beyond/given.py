@@ -6,7 +6,7 @@ Only their past counts. A series that a pair drives would otherwise tie the pair
 from dataclasses import replace
 
 import numpy as np
-from scipy import fft, ndimage
+from scipy import fft, ndimage, sparse
 
 from ...core.algebra import autoregression
 from ...core.queries import Query
@@ -77,22 +77,21 @@ def _residual(x: Array, past: Array, edges: Array, step: int) -> Array:
     rows = rows[good[rows]][::step]
     if len(rows) < 2 * past.shape[1]:
         return np.full(len(x), np.nan)
-    fits = []
-    for design in (past[0], past.reshape(-1, len(x))):
-        residual = np.where(good, x, np.nan)
+    fits, taps = [], (rows[:, None] - step * np.arange(ORDER + 1)).ravel()
+    starts = (ORDER + 1) * np.arange(len(rows) + 1)
+    for regressors in (past[0], past.reshape(-1, len(x))):
+        design, residual = np.ascontiguousarray(regressors.T), np.where(good, x, np.nan)
         for _ in range(2):  # the noise's memory is that of the residual
-            whitener = _whitener(residual, step)
-            values, columns = (
-                part[..., rows[:, None] - step * np.arange(ORDER + 1)] @ whitener
-                for part in (x, design)
-            )
+            filters = np.tile(_whitener(residual, step), len(rows))
+            whiten = sparse.csr_array((filters, taps, starts), (len(rows), len(x)))
+            values, columns = whiten @ x, (whiten @ design).T
             products = columns @ columns.T
             products += 1e-6 * np.trace(products) / len(products) * np.eye(len(products))
             weights = np.linalg.solve(products, columns @ values)
-            residual = x - weights @ design
+            residual = x - design @ weights
         error = np.mean((values - weights @ columns) ** 2)
         fits.append(
-            (len(rows) * np.log(error + 1e-300) + len(design) * np.log(len(rows)), residual)
+            (len(rows) * np.log(error + 1e-300) + len(weights) * np.log(len(rows)), residual)
         )
     return min(fits, key=lambda fit: fit[0])[1]
 

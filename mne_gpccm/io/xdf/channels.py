@@ -7,7 +7,7 @@ import numpy as np
 from mne.utils import logger, warn
 
 from ...core.typing import Array
-from .streams import Stream, Xml, elements, text
+from .streams import Stream, Xml, elements, number, text
 
 LIGHT, HAEMOGLOBIN = ("fnirs_cw_amplitude", "fnirs_od"), ("hbo", "hbr")
 # What recorders write for each of MNE's types, in lower case and without punctuation.
@@ -109,7 +109,9 @@ def _kind(word: str) -> str | None:
 
 def _optical(column: int, label: str, xml: Xml) -> Channel:
     unit, named = text(xml, "unit"), re.fullmatch(r"S\d+.D\d+[ _](\d{3})( ?nm)?", label)
-    wavelength = float(text(xml, "wavelen", "wavelength") or (named[1] if named else "nan"))
+    wavelength = number(xml, "wavelen", "wavelength")
+    if named and np.isnan(wavelength):
+        wavelength = float(named[1])
     words = [text(xml, "type"), text(xml, "measure"), *re.split(r"[\W_]+", label), unit]
     kind = next(filter(None, map(_kind, words)), LIGHT[0] if wavelength > 0 else "misc")
     optodes = _optodes(label, xml) if kind in LIGHT + HAEMOGLOBIN else None

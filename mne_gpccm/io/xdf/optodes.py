@@ -4,7 +4,7 @@ import mne
 import numpy as np
 
 from ...core.typing import Array
-from .streams import Stream, Xml, elements, text
+from .streams import Stream, Xml, elements, number, text
 
 LANDMARKS = {
     "nasion": ("nz", "nasion", "nas"),
@@ -47,4 +47,4 @@ def _labelled(stream: Stream, *tags: str) -> dict[str, Array]:
 
 def _location(xml: Xml) -> Array:
     location = next(iter(elements(xml, "location")), {})
-    return np.array([float(text(location, axis, axis.lower()) or "nan") for axis in "XYZ"]) / 1000
+    return np.array([number(location, axis, axis.lower()) for axis in "XYZ"]) / 1000

@@ -1,5 +1,6 @@
 """The streams of a file, and which of them are meant."""
 
+import re
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -52,6 +53,12 @@ def text(xml: Xml, *tags: str) -> str:
     """Return the text of the first of these tags that has any."""
     values = [value for tag in tags for value in xml.get(tag, []) if isinstance(value, str)]
     return values[0].strip() if values else ""
+
+
+def number(xml: Xml, *tags: str) -> float:
+    """Return the number in the first of these tags, with or without a unit; NaN if it has none."""
+    found = re.match(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text(xml, *tags).replace(",", "."))
+    return float(found[0]) if found else np.nan
 
 
 def as_stream(loaded: Xml) -> Stream:
