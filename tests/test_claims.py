@@ -19,7 +19,7 @@ from claims import (
 
 import mne_gpccm as gp
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(tests were not computed|no signal)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(not computed|no signal|measurement date)")
 
 
 def slow(*values):
