@@ -12,7 +12,7 @@ from mne_gpccm.simulation import Covariate, linear_response, simulate_group
 
 pytestmark = pytest.mark.slow
 QUICK = {"method": "te", "n_surrogates": 19, "n_jobs": 1}
-N_STUDIES = 200
+N_STUDIES = 1000  # so that chance moves a rate of 5% by under one point
 
 
 def studies(results, groups, size):
