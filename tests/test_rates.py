@@ -24,8 +24,11 @@ REGIONS = {
 @pytest.mark.parametrize("task", [False, True])
 @pytest.mark.parametrize("link", ["none", "shared", "forward", "reverse"])
 def test_the_default_on_ten_minutes(link, task, nirs_rate):
-    recording = sites(link, 200, duration=600, task=task, nirs_rate=nirs_rate, gain=1.5)
-    found = dict(zip(("forward", "reverse"), arrows(alpha_table(*recording))))
+    make = partial(sites, link, 200, duration=600, task=task, nirs_rate=nirs_rate, gain=1.5)
+    # Without a link the rate is near its limit, and only thousands of pairs can tell.
+    seeds = range(25 if link == "none" else 1)
+    shares = np.mean([arrows(alpha_table(*make(seed=seed))) for seed in seeds], axis=0)
+    found = dict(zip(("forward", "reverse"), shares))
     assert found.pop(link, 1) >= 0.9
     assert sum(found.values()) <= 0.055
 
