@@ -1,6 +1,6 @@
 """Named series on one clock: what signal extraction hands to the measures."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -57,11 +57,12 @@ class Series:
 
     def take(self, start: int, stop: int | None) -> "Series":
         """Keep the rows from ``start`` up to ``stop``."""
-        rows = range(len(self.nodes))[start:stop]
-        faults = {row - start: fault for row, fault in self.faults.items() if row in rows}
-        return replace(
-            self, data=self.data[start:stop], nodes=self.nodes[start:stop], faults=faults
-        )
+        return self.derived(range(len(self.nodes))[start:stop], self.data[start:stop])
+
+    def derived(self, rows: Collection[int], data: Array) -> "Series":
+        """Give each row of ``data`` the node and the fault of the row that it was made from."""
+        faults = {k: self.faults[row] for k, row in enumerate(rows) if row in self.faults}
+        return replace(self, data=data, nodes=tuple(self.nodes[row] for row in rows), faults=faults)
 
     def joined(self, other: "Series") -> "Series":
         """Append the rows of series on the same clock."""

@@ -138,14 +138,11 @@ def _waves(series: Series) -> Array:
 def _cut(series: Series, rows: Sequence[int], samples: Array, edges: Array) -> Series:
     """Copy some rows at some samples. They keep the leverage of what was regressed out."""
     return replace(
-        series,
-        data=series.data[list(rows)][:, samples],
-        nodes=tuple(series.nodes[row] for row in rows),
+        series.derived(rows, series.data[list(rows)][:, samples]),
         times=np.arange(len(samples)) / series.sfreq,
         edges=edges,
         runs=edges,
         selected=np.ones(len(samples), bool),
-        faults={k: series.faults[row] for k, row in enumerate(rows) if row in series.faults},
     )
 
 

@@ -3,8 +3,6 @@
 Only their past counts. A series that a pair drives would otherwise tie the pair together.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import fft, ndimage, sparse
 
@@ -40,13 +38,8 @@ def beyond_given(
         return np.array([_residual(x, past, series.edges, step) for x in data[:2]])
 
     sources = [row for query in queries for row in (query.seed, query.target)]
-    adjusted = replace(
-        series,
-        data=np.vstack(thread_map(both, range(len(queries)), n_jobs, "Given signals")),
-        nodes=tuple(series.nodes[row] for row in sources),
-        faults={k: series.faults[row] for k, row in enumerate(sources) if row in series.faults},
-    )
-    return adjusted, np.arange(len(sources)).reshape(-1, 2)
+    residuals = np.vstack(thread_map(both, range(len(queries)), n_jobs, "Given signals"))
+    return series.derived(sources, residuals), np.arange(len(sources)).reshape(-1, 2)
 
 
 def _pasts(given: Array, edges: Array, step: int) -> Array:

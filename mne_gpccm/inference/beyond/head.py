@@ -5,7 +5,6 @@ too it makes arrows. A target that is freed of it shares none of it with any see
 stay as they are.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -77,12 +76,8 @@ def without_rest_of_head(
         return series.data[these] - rows.scale[these, None] * shared
 
     width = regression.index.size // 8
-    adjusted = replace(
-        series,
-        data=np.vstack(map_rows(regress, len(originals), width, n_jobs, "Rest of the head")),
-        nodes=tuple(series.nodes[row] for row in originals),
-        faults={k: series.faults[row] for k, row in enumerate(originals) if row in series.faults},
-    )
+    residuals = np.vstack(map_rows(regress, len(originals), width, n_jobs, "Rest of the head"))
+    adjusted = series.derived(originals, residuals)
     n_ticks = np.maximum(rows.good.sum(axis=1), 1)[pairs[:, 1]]
     leverage = np.minimum(len(regression.index) / n_ticks, 0.5)
     return Adjusted(adjusted, choices.of_pairs, leverage, len(weights))
