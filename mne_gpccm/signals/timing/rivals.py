@@ -9,7 +9,7 @@ from scipy import special
 
 from ...core.typing import Array
 from .fitting import Match, paired
-from .tracking import Search, chance_of_a_hit, likely_offsets
+from .tracking import Search, likely_offsets
 
 MOST = 0.8
 MAX_RIVALS = 24
@@ -58,7 +58,7 @@ def _competes(search: Search, rival: Match, match: Match) -> bool:
     if n < max(4, top / 4) or shared.mean() > 0.25:
         return False
     spanned = 1 + min(np.ptp(rival.first), np.ptp(rival.second))
-    hit = max(chance_of_a_hit(times, search.tolerance) for times in search[:2])
+    hit = search.hit_chance
     luck = len(search.first) * len(search.second) * special.bdtrc(n - 2, spanned - 1, hit)
     return luck < 0.01 and (n > 0.55 * top or n >= MOST * spanned)
 

@@ -25,6 +25,11 @@ class Search(NamedTuple):
     offset: float | None = None
     """The offset at the start, if it is known."""
 
+    @property
+    def hit_chance(self) -> float:
+        """How often a random time falls on a trigger, in the list where that is likelier."""
+        return max(chance_of_a_hit(times, self.tolerance) for times in (self.first, self.second))
+
 
 def track(search: Search, max_drift: float, barred: Sequence[Match] = ()) -> list[Match]:
     """Return the pieces, in order, that pair the most triggers for the fewest jumps.

@@ -10,7 +10,7 @@ from ...core.typing import Array
 from .events import Events
 from .fitting import USUAL_DRIFT, Match, fitted
 from .rivals import MOST, rivals_of, unbeaten, windows_of
-from .tracking import CANDIDATES, Search, chance_of_a_hit, track
+from .tracking import CANDIDATES, Search, track
 
 MAX_DRIFT = 0.0105  # 1%, and the error of its estimate
 WIDEST_DRIFT = 0.06  # searched only so that a refusal can name it
@@ -120,7 +120,7 @@ def _is_anchored(search: Search, match: Match) -> bool:
     """Tell whether a piece bears out the known offset, beyond luck."""
     if search.offset is None or abs(match.offset - search.offset) > search.tolerance:
         return False
-    hit = max(chance_of_a_hit(times, search.tolerance) for times in search[:2])
+    hit = search.hit_chance
     tries = 1 + min(match.first[-1], match.second[-1])
     return bool(special.bdtrc(match.size - 1, tries, hit) < 1e-3)
 
@@ -160,7 +160,7 @@ def _chance_of_a_pair(search: Search) -> float:
     """Allow for intervals that are alike, which match more often than random times do."""
     a, b = np.sort(np.diff(search.first)), np.diff(search.second)
     alike = a.searchsorted(b + search.tolerance) - a.searchsorted(b - search.tolerance)
-    random = max(chance_of_a_hit(times, search.tolerance) for times in search[:2])
+    random = search.hit_chance
     # Even spacing is not luck: it is caught by its rivals.
     return max(random, min(alike.mean() / len(a), 0.2))
 
@@ -179,9 +179,7 @@ def _credible(search: Search, matches: list[Match], max_drift: float) -> bool:
     if n < max(2 * pieces + 1, few / 3):
         return False
     complete = n >= MOST * min(len(a), len(b))
-    hit = _chance_of_a_pair(search)
-    if complete:
-        hit = max(chance_of_a_hit(times, tolerance) for times in (a, b))
+    hit = search.hit_chance if complete else _chance_of_a_pair(search)
     drift = min(max_drift, 2 * abs(head.rate - rate) + TWO_TRIGGER_DRIFT)
     tries = np.log(len(a) * len(b) * (1 + 2 * drift * min(np.ptp(a), np.ptp(b)) / tolerance))
     tries += (pieces - 1) * np.log(len(a) * len(b) / pieces**2)
