@@ -18,7 +18,6 @@ from .models import DELAYS, models
 LEAST_RELIABILITY = 0.5  # of band power; its noise is made up for by a factor of 2 at most
 PLACED, WIDEST = 3.5, 8.0  # a delay needs a response of this z-score, and an interval in s
 PRIOR_SIZE = 0.3  # the process's SD per second, in SDs of the target per SD of the seed
-SMALLEST_SHARE = 0.05  # of the whitened target's variance that counts as noise
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,8 @@ class _Fit:
         shapes = self.models.gain_shapes
         turns = np.exp(-2j * np.pi * np.outer(self.models.lags, self.grid.freqs))
         filters = (shapes @ turns).astype(np.complex64)
-        inverse = _inverse(shapes @ self.among @ shapes.T)
+        among_shapes = shapes @ self.among @ shapes.T
+        inverse = _inverse(among_shapes)
         weights = self._calibration(inverse)
         fitted = np.matvec(inverse, self.cross @ shapes.T).astype(np.float32)
         residual = (self.output - fft.irfft(self.input * (fitted @ filters))) * self.used
@@ -108,7 +108,7 @@ class _Fit:
         # The reliability is a ratio of two powers, each of about twice as many frequencies.
         variance += (size * (1 / reliability - 1)) ** 2 / degrees
         margin = special.stdtrit(degrees, 0.975) * np.sqrt(variance)
-        noise = np.einsum("pij,pji->p", covariance, shapes @ self.among @ shapes.T) / len(shapes)
+        noise = np.einsum("pij,pji->p", covariance, among_shapes) / len(shapes)
         noise = np.maximum(noise, 1e-12)
         factor = self.unit / reliability / (1 - leverage)
         gain, margin = factor * size, factor * margin
