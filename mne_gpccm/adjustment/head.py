@@ -145,5 +145,5 @@ def on_grid(data: Array, series: Series, grid: Grid) -> tuple[Array, Array]:
         loading = values @ values.sum(axis=0) / present.sum(axis=1)
         seen = loading**2 @ present
         common = np.outer(loading, loading @ values / np.where(seen > 0, seen, np.nan))
-        data = common + filled(data - common, MEMORY * series.pace)
+        data = common + filled((data - common).astype(np.float32, order="C"), MEMORY * series.pace)
     return fft.irfft(grid.slow_part(grid.spectra(data))), grid.ticks(present)

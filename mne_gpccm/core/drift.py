@@ -26,7 +26,7 @@ def detrended(data: Array, lag: float) -> Array:
     # Each row's level goes first, in case it dwarfs the rest.
     values -= values.sum(axis=1, keepdims=True) / np.maximum(good.sum(axis=1, keepdims=True), 1)
     values *= good
-    groups = list(by_gaps(data))
+    groups = list(by_gaps(good))
     patterns, of_row = np.zeros((len(groups) + 1, data.shape[1])), np.full(len(data), -1)
     for k, (rows, own) in enumerate(groups):
         patterns[k], of_row[rows] = own, k

@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 from scipy import fft
 
-from .series import Series, by_gaps
+from .jit import kernel
+from .series import Series
 from .timescale import Timescale
 from .typing import Array
 
@@ -117,21 +118,31 @@ class Grid:
         return fft.irfft(slow_spectra, self.n_ticks * self.step)[:, self.places] * self.step
 
 
+@kernel
 def filled(data: Array, memory: float) -> Array:
     """Fill gaps in place with what a process that forgets over ``memory`` samples expects.
 
     Rows are centred and circular. Both ends of a gap count alike, so no delay comes of it.
     """
-    n = data.shape[1]
-    for rows, good in by_gaps(data):
-        have, lack = np.flatnonzero(good), np.flatnonzero(~good)
-        after = have.searchsorted(lack)
-        left, right = have[after - 1], have[after % len(have)]
-        back, ahead = (np.exp(-(gap % n) / memory) for gap in (lack - left, right - lack))
-        both = back * ahead
-        own = rows[:, None]
-        data[own, lack] = (
-            (back - both * ahead) * data[own, left] + (ahead - both * back) * data[own, right]
-        ) / (1 - both**2)
-    data[np.isnan(data[:, 0])] = 0
+    n, decay = data.shape[1], np.exp(-1 / memory)
+    for row in range(len(data)):
+        x, left = data[row], -1
+        while left >= -n and not np.isfinite(x[left]):  # the last value, before the circle closes
+            left -= 1
+        for i in range(n if left < -n else 0):
+            x[i] = 0
+        for right in range(n if left >= -n else 0):
+            if not np.isfinite(x[right]):
+                continue
+            if right - left > 1:
+                both = decay ** float(right - left)
+                back = (x[left] - both * x[right]) / (1 - both**2)
+                ahead = (x[right] - both * x[left]) / (1 - both**2)
+                for i in range(left + 1, right):
+                    back *= decay
+                    x[i] = back
+                for i in range(right - 1, left, -1):
+                    ahead *= decay
+                    x[i] += ahead
+            left = right
     return data

@@ -18,7 +18,7 @@ def normalised(series: Series, rows: Array, lag: int) -> Array:
     for run in slices(series.runs):
         edges = series.edges[(series.edges >= run.start) & (series.edges <= run.stop)] - run.start
         values = detrended(data[:, run], lag)
-        groups = list(by_gaps(values))
+        groups = list(by_gaps(np.isfinite(values)))
         for members, good in groups:
             steady, recorded = (
                 own[members].compress(good, axis=1) for own in (values, data[:, run])
@@ -45,7 +45,7 @@ def z_scores(series: Series, rows: Array) -> Array:
     data = series.data[rows]
     for run in slices(series.runs):
         part = data[:, run]
-        for members, good in by_gaps(part):
+        for members, good in by_gaps(np.isfinite(part)):
             part[np.ix_(members, good)] = standardised(part[members][:, good])
     return data
 

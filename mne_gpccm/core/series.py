@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from .faults import Fault
+from .jit import kernel
 from .nodes import Node
 from .timescale import SECONDS, Timescale
 from .typing import Array
@@ -135,25 +136,38 @@ def covered(spans: Array, n_times: int) -> Array:
     return marks
 
 
-def by_gaps(data: Array) -> Iterator[tuple[Array, Array]]:
-    """Yield rows that lack the same samples, with a mask of those that they have."""
-    good = np.isfinite(data)
+def by_gaps(good: Array) -> Iterator[tuple[Array, Array]]:
+    """Yield the rows that have the same ``good`` samples, if any, with a mask of those."""
     groups: dict[bytes, list[int]] = {}
     for row, pattern in enumerate(np.packbits(good, axis=1)):
         groups.setdefault(pattern.tobytes(), []).append(row)
-    for rows in groups.values():
-        if good[rows[0]].any():
+    for pattern, rows in groups.items():
+        if any(pattern):
             yield np.array(rows), good[rows[0]]
 
 
 def bridged(data: Array) -> Array:
     """Draw straight lines across gaps, so that a filter cannot smear their content."""
-    good = np.isfinite(data)
-    filled = np.where(good, data, 0.0)
-    for row in np.flatnonzero(good.any(axis=1) & ~good.all(axis=1)):
-        have, lack = np.flatnonzero(good[row]), np.flatnonzero(~good[row])
-        filled[row, lack] = np.interp(lack, have, data[row, have])
-    return filled
+    out = np.array(data, np.result_type(data, 0.0), order="C")
+    _bridge(out)
+    return out
+
+
+@kernel
+def _bridge(data: Array) -> None:
+    """Hold the nearest value in a gap at either end; a row without any becomes zeros."""
+    n = data.shape[1]
+    for row in range(len(data)):
+        x, left = data[row], -1
+        for right in range(n + 1):
+            if right < n and not np.isfinite(x[right]):
+                continue
+            if right - left > 1:
+                last = x[right] if right < n else x[left] if left >= 0 else 0.0
+                first = x[left] if left >= 0 else last
+                for i in range(left + 1, right):
+                    x[i] = first + (last - first) * ((i - left) / (right - left))
+            left = right
 
 
 def lagged(data: Array, lags: Array, edges: Array) -> Array:

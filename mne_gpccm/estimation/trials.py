@@ -49,7 +49,7 @@ def trial_correlation(eeg: Array, nirs: Array, kinds: Array) -> Columns:
     r, p = np.full((2, len(eeg)), np.nan)
     trend = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(kinds)), TREND).T[1:]
     nuisance = np.vstack([kinds == np.unique(kinds)[:, None], trend])
-    for rows, known in by_gaps(eeg + nirs):
+    for rows, known in by_gaps(np.isfinite(eeg + nirs)):
         basis = orthonormal(nuisance[:, known], 1e-8)
         if (degrees := known.sum() - len(basis) - 1) < LEAST_DEGREES:
             continue

@@ -6,8 +6,8 @@ the processor works on many at once.
 
 import numpy as np
 
+from ..core.jit import kernel
 from ..core.typing import Array
-from .jit import kernel
 
 
 def joint_products(first: Array, cross: Array, second: Array) -> Array:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..core.checks import check_choice
+from ..core.jit import kernel
 from ..core.typing import Array
-from .jit import kernel
 
 BURN_IN = 150  # samples; until then a code pays mostly for learning its weights
 OWN_PRECISION = 0.01  # of the weights' prior, in units of the noise's: vague, as a past can say all

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..core.jit import kernel
 from ..core.typing import Array
-from .jit import kernel
 
 
 def lagged_products(inputs: Array, outputs: Array, used: Array, n_lags: int) -> tuple[Array, Array]:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..core.jit import kernel
 from ..core.typing import Array
-from .jit import kernel
 
 LEAF = 64  # points, whose hits then fit the bits of one integer
 INFINITE = 0x7F800000 << 32  # the key of a distance that is float32's infinity

@@ -14,8 +14,8 @@ import numpy as np
 from scipy import fft
 
 from ..core.frame import Frame
+from ..core.jit import kernel
 from ..core.typing import Array
-from .jit import kernel
 
 PRODUCTS_IN_CACHE = 2**19  # 2 MB in single precision
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.checks import check_integer
 from ..core.frame import Frame
+from ..core.jit import kernel
 from ..core.typing import Array
 from ..kernels.batched import diagonal, eliminate, joint_products
 from ..kernels.coding import (
@@ -16,7 +17,6 @@ from ..kernels.coding import (
     check_model,
     regressor_lengths,
 )
-from ..kernels.jit import kernel
 from ..kernels.products import (
     CauseColumns,
     EffectColumns,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..core.jit import kernel
 from ..core.typing import Array
-from ..kernels.jit import kernel
 
 STATES_AT_ONCE = 2**14  # bounds the copy in double precision to some MB a series
 

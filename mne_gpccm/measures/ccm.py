@@ -8,8 +8,8 @@ import numpy as np
 from ..core.algebra import whitened
 from ..core.checks import check_integer
 from ..core.frame import Frame
+from ..core.jit import kernel
 from ..core.typing import Array
-from ..kernels.jit import kernel
 from ..kernels.neighbours import nearest, simplex_weights
 from .base import Measure, Scores
 

@@ -8,8 +8,8 @@ from scipy import special
 
 from ..core.checks import check_integer
 from ..core.frame import Frame
+from ..core.jit import kernel
 from ..core.typing import Array
-from ..kernels.jit import kernel
 from .base import Measure, Scores, left_out
 from .te import SCHREIBER
 

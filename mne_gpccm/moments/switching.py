@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..core.jit import kernel
 from ..core.typing import Array
-from ..kernels.jit import kernel
 
 # Mean steps between switches; a briefer stay saves too few bits to be seen.
 STAYS = np.geomspace(30, 2000, 12)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..core.threads import thread_map
 from ..core.typing import Array
 from .eeg.artefacts import MUSCLE_BAND, blinking_electrodes, muscular_electrodes
 from .eeg.candidates import pooled
+from .eeg.coefficients import joined
 from .eeg.rhythms import rhythm_shares, typical_spectra
 from .extraction import Extract, Request
 from .nuisance.muscle import bridge
@@ -29,20 +31,16 @@ class Seeds:
     ) -> None:
         self.extract, self.request, self.clock, self.places = extract, request, clock, places
         self.names, self.freqs = request.electrodes, extract.spectra[0].spectrogram.freqs
+        self._named = [(standard_name(name), name) for name in self.names]
         starts = edges_of([len(run.spectrogram.starts) for run in extract.spectra])
         ticks = np.hstack([run.ticks + start for run, start in zip(extract.spectra, starts)])
-        width = min(run.sample.shape[2] for run in extract.spectra)
         self.missing = np.isnan(extract.power[:, 0])
         self.steady = _steady(self.missing[:, ticks])
         """Marks the electrodes that have most of their windows in common."""
         common = ~self.missing[self.steady][:, ticks].any(axis=0)
         kept = np.split(common, np.cumsum([len(run.ticks) for run in extract.spectra])[:-1])
-        parts = [run.sample[..., :width] for run in extract.spectra]
-        if not common.all():
-            parts = [part.compress(own, axis=1) for part, own in zip(parts, kept)]
-        self.sample = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
+        self.sample = joined([run.sample.some(own) for run, own in zip(extract.spectra, kept)])
         """Those windows' coefficients."""
-        self.sample[~self.steady] = np.nan_to_num(self.sample[~self.steady])
 
     def of_groups(self, groups: Sequence[frozenset[str]], n_jobs: int | None) -> Series:
         """Return a row per group and band: the mean power of its electrodes."""
@@ -52,16 +50,14 @@ class Seeds:
         powers = dict(zip(self.request.bands, self.extract.power.swapaxes(0, 1)))
 
         def one(band: str) -> Series:
-            return self.series(band, pooled(powers[band], pooling), members, weights, self.sample)
+            return self.series(band, pooled(powers[band], pooling), members, weights)
 
         parts = thread_map(one, list(powers), n_jobs, "Series of electrodes")
         whole = parts[0].joined(*parts[1:])
         order = np.arange(len(whole.data)).reshape(len(parts), -1).T.ravel()
         return whole.pick(order)
 
-    def series(
-        self, band: str, power: Array, members: Array, weights: SeedWeights, sample: Array
-    ) -> Series:
+    def series(self, band: str, power: Array, members: Array, weights: SeedWeights) -> Series:
         """Turn some seeds' power into series. ``members`` marks the electrodes that name each."""
         request = self.request
         shares: list[float | None] = [None] * len(power)
@@ -70,12 +66,12 @@ class Seeds:
             data[data <= 0] = np.nan
             np.log(data, out=data)
             shares = rhythm_shares(
-                sample, self.freqs, weights, request.bands[band], request.passband
+                self.sample, self.freqs, weights, request.bands[band], request.passband
             )
         # Bridged last: a mean or a logarithm of straight lines would be off the usual level.
         if self.extract.muscle.any():
             bursts = members.astype("f4") @ self.extract.muscle.astype("f4") > 0
-            for rows, calm in by_gaps(np.where(bursts, np.nan, 0)):
+            for rows, calm in by_gaps(~bursts):
                 data[rows] = bridge(data[rows], ~calm, self.clock.pace, self.clock.edges)
         nodes = tuple(self._node(own, band, share) for own, share in zip(members, shares))
         empty = np.flatnonzero(np.isnan(data).all(axis=1)).tolist()
@@ -93,9 +89,11 @@ class Seeds:
                 found[Node(name, Modality.EYES, (name,))] = power[None]
             if not found and (eyes := blinking_electrodes(blinks[:n], names, self.places)):
                 found[Node("eyes", Modality.EYES, tuple(eyes))] = blinks[:n][np.isin(names, eyes)]
-            if self.sample.shape[1] and request.passband[1] > np.mean(MUSCLE_BAND):
-                spectra = typical_spectra(self.sample[:n])
-                freqs = self.freqs[: spectra.shape[1]]
+            if len(self.sample.windows) and request.passband[1] > np.mean(MUSCLE_BAND):
+                freqs, each = self.freqs[: self.sample.n_bins], np.eye(len(self.names), dtype="f4")
+                spectra = typical_spectra(
+                    self.sample, range(len(freqs)), SeedWeights(each, each[:n])
+                )
                 if tense := muscular_electrodes(spectra, freqs, names, self.places):
                     rows = extract.muscle_power[:n][np.isin(names, tense)]
                     found[Node("muscle", Modality.MUSCLE, tuple(tense))] = rows
@@ -134,11 +132,9 @@ class Seeds:
 
     def _node(self, members: Array, band: str, share: float | None) -> Node:
         """One set of electrodes has one name."""
-        names = sorted(self.names[k] for k in np.flatnonzero(members).tolist())
-        names.sort(key=standard_name)
-        standard = tuple(map(standard_name, names))
+        standard, names = zip(*sorted(compress(self._named, members.tolist())))
         return Node(
-            "+".join(names), Modality.NEURAL, tuple(names), standard, band=band, rhythm_share=share
+            "+".join(names), Modality.NEURAL, names, standard, band=band, rhythm_share=share
         )
 
 

@@ -11,6 +11,7 @@ from ..core.series import Series, edges_of, slices
 from ..core.threads import thread_map
 from ..core.typing import Array
 from .eeg.candidates import Bank, Geometry, make_bank, seed_power
+from .eeg.coefficients import Coefficients
 from .eeg.reading import BLOCK
 from .eeg.unmixing import unmix
 from .seeds import Seeds
@@ -36,8 +37,8 @@ def find_candidates(
     # In order of name, so that the order of channels changes nothing.
     steady = sorted(name for name, own in zip(channels.electrodes, seeds.steady) if own)
     sensors = of_one_unit(steady, channels)
-    picks = [seeds.names.index(name) for name in sensors]
-    n_blocks = seeds.sample.shape[1] // BLOCK
+    picks = np.array([seeds.names.index(name) for name in sensors])
+    n_blocks = len(seeds.sample.windows) // BLOCK
     if n_blocks < LEAST_BLOCKS or len(sensors) < 2:
         return None
     nowhere = np.full(3, np.nan)
@@ -49,12 +50,12 @@ def find_candidates(
         np.array([site_places.get(link.name, nowhere) for link in links]),
         groups / groups.sum(axis=1, keepdims=True),
     )
-    edges, sample = list(request.bands.values()), seeds.sample[picks]
-    if geometry.referenced:
-        sample -= sample.mean(axis=0)
+    edges = list(request.bands.values())
 
     def bank(shares: Array) -> Bank:
-        values = _in_band(sample[:, : n_blocks * BLOCK], range(len(picks)), shares)
+        values = seeds.sample.some(slice(n_blocks * BLOCK)).in_band(picks, shares)
+        if geometry.referenced:
+            values -= values.mean(axis=0)
         return make_bank(unmix(values.reshape(len(picks), n_blocks, -1)), geometry)
 
     runs = seeds.extract.spectra
@@ -65,11 +66,14 @@ def find_candidates(
         by_band, missing = run.spectrogram.shares(edges), seeds.missing[picks, ticks]
 
         def power(
-            values: Array, chunk: slice, by_band: Array = by_band, missing: Array = missing
+            values: Coefficients,
+            chunk: slice,
+            by_band: Array = by_band,
+            missing: Array = missing,
         ) -> Array:
             return np.vstack(
                 [
-                    seed_power(_in_band(values, picks, shares), missing[:, chunk], own)
+                    seed_power(values.in_band(picks, shares), missing[:, chunk], own)
                     for shares, own in zip(by_band, banks)
                 ]
             )
@@ -81,7 +85,9 @@ def find_candidates(
         members = np.zeros((len(own.patterns), len(seeds.names)), bool)
         members[:, picks] = own.strongest
         rows = powers[starts[band] : starts[band + 1]]
-        series = seeds.series(name, rows, members, own.seeds, sample)
+        filters = np.zeros((len(own.seeds.filters), len(seeds.names)), np.float32)
+        filters[:, picks] = own.seeds.filters
+        series = seeds.series(name, rows, members, own.seeds._replace(filters=filters))
         # Single precision is ample for these many series of log power.
         return replace(series, data=series.data.astype(np.float32)), seeds.resemblance(series)
 
@@ -109,11 +115,3 @@ def find_candidates(
         odds / odds.sum(axis=2, keepdims=True),
     )
     return Sources(candidates, int(artefacts.sum()))
-
-
-def _in_band(coefficients: Array, picks: Sequence[int], shares: Array) -> Array:
-    first, last = np.flatnonzero(shares[: coefficients.shape[2]])[[0, -1]]
-    values = coefficients[picks, :, first : last + 1]
-    partial = np.flatnonzero(shares[first : last + 1] < 1)
-    values[..., partial] *= np.sqrt(shares[first + partial])
-    return values

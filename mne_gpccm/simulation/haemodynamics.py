@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 from scipy import signal, stats
 
 from ..core.checks import check_positive, real_array
+from ..core.jit import kernel
 from ..core.typing import Array
-from ..kernels.jit import kernel
 
 # The priors of Friston, Harrison and Penny (2003), NeuroImage 19, 1273.
 DECAY, FEEDBACK, TRANSIT, STIFFNESS, EXTRACTION = 0.65, 0.41, 0.98, 0.32, 0.34

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import signal
 
 from ..core.checks import check_choice, check_integer, check_pair, check_positive, real_array
+from ..core.jit import kernel
 from ..core.limits import check_series
 from ..core.threads import thread_map
 from ..core.typing import Array, Seed
-from ..kernels.jit import kernel
 from .realisations import Simulation
 
 TRANSIENT = 500  # samples that are simulated and dropped

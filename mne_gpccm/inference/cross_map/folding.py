@@ -10,8 +10,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...core.frame import Frame
+from ...core.jit import kernel
 from ...core.typing import Array
-from ...kernels.jit import kernel
 
 # Saved results hold positions in this tuple: only ever append to it.
 FOLDS = ("neither", "seed", "target")

@@ -7,9 +7,9 @@ from scipy import special
 from ...core.algebra import standardised
 from ...core.checks import check_choice, check_integer, plain_signals
 from ...core.frame import delay_states
+from ...core.jit import kernel
 from ...core.limits import MAX_DIM
 from ...core.typing import Array
-from ...kernels.jit import kernel
 from ..te_binned import binned
 
 FAR = 2**31 - 1  # the largest int32, beyond any distance

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from ...core.algebra import standardised
 from ...core.checks import check_integer, plain_signals, real_array
 from ...core.frame import delay_states
+from ...core.jit import kernel
 from ...core.limits import check_tests
 from ...core.threads import thread_map
 from ...core.typing import Array, Seed
-from ...kernels.jit import kernel
 from ...kernels.neighbours import nearest, simplex_weights
 
 

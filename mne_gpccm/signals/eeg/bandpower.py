@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import fft
 
+from ...core.jit import kernel
 from ...core.threads import thread_map
 from ...core.typing import Array
-from ...kernels.jit import kernel
+from .coefficients import Coefficients
 
 SAMPLES_AT_ONCE = 2**21  # 16 MB a read
 WINDOWS_IN_CACHE = 2**16  # samples, which one FFT call takes
@@ -60,43 +61,65 @@ class Spectrogram:
 
         Return too the first ``n_bins`` bins of the windows that ``kept`` marks.
         """
-        shares = self.shares(bands)
-        # Bins above the highest band play no part.
-        shares = np.ascontiguousarray(shares.T[: np.flatnonzero(shares.any(axis=0))[-1] + 1])
-
         marks = np.ones(len(self.starts), bool) if kept is None else kept
+        shares, places = self.shares(bands), np.where(marks, marks.cumsum() - 1, -1)
         power = np.empty((self.n_channels, len(bands), len(marks)))
         coefficients = np.empty((self.n_channels, marks.sum(), 2 * n_bins), np.float32)
 
         def fill(chunk: slice) -> None:
-            power[..., chunk], own = self._transformed(chunk, shares, n_bins)
-            first, which = marks[: chunk.start].sum(), marks[chunk]
-            coefficients[:, first : first + which.sum()] = own if which.all() else own[:, which]
+            power[..., chunk] = self._transformed(chunk, shares, places[chunk], coefficients)
 
         thread_map(fill, self.chunks, self.n_jobs, "Band power")
         return power, coefficients
 
-    def coefficients(self, chunk: slice, n_bins: int) -> Array:
+    def coefficients(self, chunk: slice, n_bins: int) -> Coefficients:
         """Return the first bins of one chunk's windows."""
-        return self._transformed(chunk, np.empty((0, 0), np.float32), n_bins)[1]
+        places = np.arange(len(self.starts[chunk]))
+        out = np.empty((self.n_channels, len(places), 2 * n_bins), np.float32)
+        self._transformed(chunk, np.empty((0, 1), np.float32), places, out)
+        return Coefficients(out, places)
 
-    def _transformed(self, chunk: slice, shares: Array, n_bins: int) -> tuple[Array, Array]:
+    def _transformed(self, chunk: slice, shares: Array, places: Array, out: Array) -> Array:
+        """Return the power; and put the windows' coefficients at their ``places``, unless -1."""
         starts, taper = self.starts[chunk], self.taper
         data = np.ascontiguousarray(self.read(starts[0], starts[-1] + len(taper)), float)
-        places = (np.arange(len(data))[:, None] * data.shape[1] + starts - starts[0]).ravel()
-        power = np.empty((len(places), shares.shape[1]))
-        coefficients = np.empty((len(places), 2 * n_bins), np.float32)
+        channels = np.arange(len(data))[:, None]
+        firsts = (channels * data.shape[1] + starts - starts[0]).ravel()
+        rows = np.where(places < 0, -1, channels * out.shape[1] + places).ravel()
+        out = out.reshape(len(out) * out.shape[1], out.shape[2])
+        held = shares > 0
+        spans = np.c_[held.argmax(axis=1), held.shape[1] - held[:, ::-1].argmax(axis=1)]
+        power, unit = np.empty((len(firsts), len(shares))), 2 / self.size / (taper @ taper)
         count = max(WINDOWS_IN_CACHE // self.size, 1)
-        for part in (slice(first, first + count) for first in range(0, len(places), count)):
-            scales = np.empty(len(places[part]))
+        for part in (slice(first, first + count) for first in range(0, len(firsts), count)):
+            scales = np.empty(len(firsts[part]))
             windows = np.zeros((len(scales), self.size), np.float32)
-            _fill_windows(data.ravel(), places[part], taper, windows, scales)
+            _fill_windows(data.ravel(), firsts[part], taper, windows, scales)
             spectra = fft.rfft(windows).view(np.float32)
-            scales = scales[:, None] * (2 / self.size / (taper @ taper))
-            power[part] = np.square(spectra[:, : len(shares)]) @ shares * scales
-            np.multiply(spectra[:, : 2 * n_bins], np.sqrt(scales).astype("f4"), coefficients[part])
-        shape = len(data), len(starts)
-        return power.reshape(*shape, shares.shape[1]).mT, coefficients.reshape(*shape, 2 * n_bins)
+            _sum_bands(spectra, unit * scales, shares, spans, power[part], rows[part], out)
+        return power.reshape(len(data), len(starts), len(shares)).mT
+
+
+@kernel
+def _sum_bands(
+    spectra: Array,
+    scales: Array,
+    shares: Array,
+    spans: Array,
+    power: Array,
+    rows: Array,
+    out: Array,
+) -> None:
+    for k in range(len(spectra)):
+        x = spectra[k]
+        for band in range(len(shares)):
+            total = np.float32(0)
+            for i in range(np.uint64(spans[band, 0]), np.uint64(spans[band, 1])):
+                total += shares[band, i] * x[i] * x[i]
+            power[k, band] = total * scales[k]
+        size = np.float32(np.sqrt(scales[k]))
+        for i in range(out.shape[1] if rows[k] >= 0 else 0):
+            out[rows[k], i] = x[i] * size
 
 
 @kernel

@@ -91,7 +91,7 @@ def seed_power(coefficients: Array, missing: Array, bank: Bank) -> Array:
     """Return the seeds' power by window. The other sensors stand in for the ``missing`` ones."""
     filters, pooling = bank.seeds
     power = np.full((len(filters), coefficients.shape[1]), np.nan, np.float32)
-    for windows, present in by_gaps(np.where(missing.T, np.nan, 0)):
+    for windows, present in by_gaps(~missing.T):
         if 2 * present.sum() <= len(present):
             continue
         own, lost, values = filters, np.zeros(len(filters), bool), coefficients

@@ -10,6 +10,7 @@ from ...core.threads import thread_map
 from ...core.typing import Array
 from ..sources import Source
 from .bandpower import Edges, Spectrogram
+from .coefficients import Coefficients
 from .rhythms import FLANK, N_WINDOWS, NEAR
 
 BLOCK = 4  # windows, half a window apart, over which a source's power is taken as steady
@@ -23,17 +24,19 @@ class Spectra(NamedTuple):
     spectrogram: Spectrogram
     ticks: Array
     """Those of the sample: blocks of windows, spread over the run."""
-    sample: Array
-    whole: Array | None
-    """All of them, if they fit in memory."""
+    sample: Coefficients
+    whole: bool
+    """Whether the sample holds all the other windows too, because they fit in memory."""
 
-    def fill(self, out: Array, work: Callable[[Array, slice], Array]) -> None:
+    def fill(self, out: Array, work: Callable[[Coefficients, slice], Array]) -> None:
         """Fill ``out`` from each chunk's coefficients and ticks, reading again if need be."""
-        spectrogram, n_bins = self.spectrogram, self.sample.shape[2] // 2
+        spectrogram, ticks = self.spectrogram, np.arange(len(self.spectrogram.starts))
 
         def some(chunk: slice) -> None:
-            held = self.whole
-            own = spectrogram.coefficients(chunk, n_bins) if held is None else held[:, chunk]
+            if self.whole:
+                own = Coefficients(self.sample.held, ticks[chunk])
+            else:
+                own = spectrogram.coefficients(chunk, self.sample.n_bins)
             out[:, chunk] = work(own, chunk)
 
         thread_map(some, spectrogram.chunks, spectrogram.n_jobs, "Power of sources")
@@ -75,5 +78,5 @@ def read_power(
     ].ravel()
     sampled, whole = np.isin(np.arange(n_ticks), ticks), unmixed and n_ticks <= affordable
     power, kept = spectrogram.power(bands, None if whole else sampled, n_bins)
-    sample = kept.compress(sampled, axis=1) if whole else kept
-    return power, Spectra(spectrogram, ticks, sample, kept if whole else None)
+    sample = Coefficients(kept, ticks if whole else np.arange(len(ticks)))
+    return power, Spectra(spectrogram, ticks, sample, whole)

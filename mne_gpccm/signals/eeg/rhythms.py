@@ -5,9 +5,11 @@ Log power follows a rhythm less steeply as the background rises, which would inf
 
 import numpy as np
 
+from ...core.jit import kernel
 from ...core.seeds import SeedWeights
 from ...core.typing import Array
 from .bandpower import MAINS
+from .coefficients import Coefficients
 
 FLANK = 1.25  # the ratio of a flank's edges: a third of an octave
 NEAR, FAR = 2, 5  # flanks on each side; and above, where they reach past the beta rhythm
@@ -15,29 +17,48 @@ NEAR, FAR = 2, 5  # flanks on each side; and above, where they reach past the be
 # chance, gives up to the first. From the second on the band's fluctuations are the rhythm's.
 NO_PEAK, CLEAR_PEAK = 0.2, 0.35
 N_WINDOWS = 128  # which give the spectrum to a tenth
+FACTORS = 8  # of single precision, whose product cannot leave the range of double precision
 
 
-def typical_spectra(coefficients: Array, seeds: SeedWeights | None = None) -> Array:
-    """Return the geometric mean over windows of each seed's power, or each sensor's, by bin."""
-    values = coefficients[:, :: max(coefficients.shape[1] // N_WINDOWS, 1)]
-    shape = values.shape[1], values.shape[2] // 2
-    values = values.reshape(len(values), -1)
-    values = values if seeds is None else seeds.filters @ values
-    power = values[:, ::2] ** 2 + values[:, 1::2] ** 2
-    power = power if seeds is None else seeds.pooling @ power
-    logs = np.log(power + np.float32(1e-37)).reshape(-1, *shape)
-    return np.exp(np.ones(shape[0], logs.dtype) @ logs / shape[0], dtype=float)
+def typical_spectra(coefficients: Coefficients, bins: range, seeds: SeedWeights) -> Array:
+    """Return the geometric mean over windows of each seed's power, in some bins."""
+    filters, pooling = seeds
+    spaced = coefficients.some(slice(0, None, max(len(coefficients.windows) // N_WINDOWS, 1)))
+    values = spaced.in_band(np.arange(filters.shape[1]), np.arange(2 * bins.stop) >= 2 * bins.start)
+    _, n_windows, width = values.shape
+    filtered = (filters @ values.reshape(len(values), -1)).reshape(-1, n_windows, width)
+    products = np.ones((len(pooling), -(-n_windows // FACTORS), len(bins)))
+    _multiply_powers(filtered, pooling, products)
+    return np.exp(np.log(products).sum(axis=1) / n_windows)
+
+
+@kernel
+def _multiply_powers(filtered: Array, pooling: Array, products: Array) -> None:
+    """Multiply the power of a few windows at a time, which spares most of the logarithms."""
+    _, n_windows, width = filtered.shape
+    power = np.empty(n_windows * width // 2, np.float32)
+    for seed in range(len(pooling)):
+        for i in range(len(power)):
+            power[i] = 1e-37
+        for own in range(len(filtered)):
+            weight, x = pooling[seed, own], filtered[own].reshape(-1)
+            for i in range(len(power) if weight else 0):
+                power[i] += weight * (x[2 * i] * x[2 * i] + x[2 * i + 1] * x[2 * i + 1])
+        for window in range(n_windows):
+            sink, source = products[seed, window // FACTORS], power[window * width // 2 :]
+            for i in range(width // 2):
+                sink[i] *= source[i]
 
 
 def rhythm_shares(
-    coefficients: Array,
+    coefficients: Coefficients,
     freqs: Array,
     seeds: SeedWeights,
     band: tuple[float, float],
     passband: tuple[float, float],
 ) -> list[float | None]:
     """Return each seed's share, or None where the band has no peak, or no flanks to tell by."""
-    (low, high), freqs = band, freqs[: coefficients.shape[2] // 2]
+    (low, high), freqs = band, freqs[: coefficients.n_bins]
     # Below 1 Hz lies sweat, not background; notch filters leave holes at the mains.
     held = (freqs >= max(passband[0], 1)) & (freqs <= passband[1])
     held &= np.abs(freqs - MAINS).min(axis=0) > 3
@@ -48,10 +69,9 @@ def rhythm_shares(
     flanks, inside = flanks[bins], flanks[bins] == 0
     numbers = np.unique(flanks)
     left, right = numbers[numbers < 0], numbers[numbers > 0]
-    if not (len(left) and inside.any() and (right <= NEAR).any() and coefficients.shape[1]):
+    if not (len(left) and inside.any() and (right <= NEAR).any() and len(coefficients.windows)):
         return [None] * len(seeds.pooling)
-    spanned = coefficients[..., 2 * bins[0] : 2 * bins[-1] + 2]
-    spectra = typical_spectra(spanned, seeds)[:, bins - bins[0]]
+    spectra = typical_spectra(coefficients, range(bins[0], bins[-1] + 1), seeds)[:, bins - bins[0]]
     x, y = np.log(freqs[bins]), np.log(spectra)
 
     def share(first: float, second: float) -> Array:

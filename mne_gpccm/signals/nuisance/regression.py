@@ -58,7 +58,7 @@ def _fit(
         fitted = Design(
             design.n_rows, lambda at: design.at(at) - emphasis * design.at((at - step).clip(0))
         ).cached(len(every))
-    groups, means = list(by_gaps(values)), np.zeros((len(values), 1))
+    groups, means = list(by_gaps(np.isfinite(values))), np.zeros((len(values), 1))
     for rows, good in groups:
         means[rows, 0] = values[rows].mean(axis=1, where=good)
     gram, products = np.zeros((design.n_rows,) * 2), np.zeros((design.n_rows, len(means)))
