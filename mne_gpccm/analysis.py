@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from .core.limits import check_tests
 from .core.queries import Query
 from .core.rows import Rows
 from .core.series import Series
+from .core.threads import together
 from .core.typing import Array, Columns
 from .core.whitening import SLOWEST_RESPONSE
 from .estimation.columns import estimate_columns, trial_columns
@@ -97,11 +99,9 @@ def analyse_coupling(signals: Signals, given: str | None, windows: Windows, plan
         rows.series, pairs, windows.of(rows.series), strategy_for(plan, prior)
     )
     columns |= allow_for_choice(columns, selection.prior)
-    if adjusting:
-        columns["p_value"] = p_despite_latency(rows, pairs, columns, windows, plan, test)
     computed = np.isfinite(columns["direction"])
 
-    # Estimate.
+    # Estimate; and meanwhile test again what a timing error might have made.
     links = Links(
         pairs,
         recorded[:, 0],
@@ -111,7 +111,16 @@ def analyse_coupling(signals: Signals, given: str | None, windows: Windows, plan
         head.residual,
         head.n_regressors,
     )
-    columns |= estimate_columns(rows, links, computed & slow, windows)
+    estimates, columns["p_value"] = together(
+        partial(estimate_columns, rows, links, computed & slow, windows),
+        lambda: (
+            p_despite_latency(rows, pairs, columns, windows, plan, test)
+            if adjusting
+            else columns["p_value"]
+        ),
+        plan.n_jobs,
+    )
+    columns |= estimates
     columns |= trial_columns(rows, links, signals.trials, computed, windows)
     columns |= source_columns(signals, recorded[:, 0], selection.probability, computed)
     columns["head_sites"] = np.where(computed, head.n_sites[:, None], np.nan)

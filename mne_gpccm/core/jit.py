@@ -13,6 +13,7 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 FAST = {"contract", "reassoc", "nsz"}
+LANES = 32  # values that a compiled loop takes at once; what is left over goes far slower
 
 
 def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:

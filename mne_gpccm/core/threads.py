@@ -2,8 +2,9 @@
 
 import functools
 import logging
+import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from .checks import check_integer
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
+Other = TypeVar("Other")
 VALUES_IN_CACHE = 2**17
 _cores = functools.cache(joblib.cpu_count)
 _controller = functools.cache(ThreadpoolController)
@@ -38,15 +40,41 @@ def count_workers(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else cores + 1 + n_jobs
 
 
+@functools.cache
+def _helpers(count: int, process: int) -> ThreadPoolExecutor:
+    """Keep threads for each process, since a fork inherits none."""
+    return ThreadPoolExecutor(count, "mne_gpccm")
+
+
 def thread_map(
     work: Callable[[Item], Done], items: Sequence[Item], n_jobs: int | None, label: str
 ) -> list[Done]:
-    """Map in order, with a progress bar once the work has taken two seconds."""
-    quiet = not logging.getLogger("mne").isEnabledFor(logging.INFO)
-    workers = min(count_workers(n_jobs), len(items))
-    with serial_blas(), ThreadPoolExecutor(max(workers, 1)) as pool:
-        done = pool.map(work, items) if workers > 1 else map(work, items)
-        return list(tqdm(done, label, len(items), leave=False, delay=2, disable=quiet))
+    """Map in order, with a progress bar once the work has taken two seconds.
+
+    The caller takes the first item, and any that no helper has begun. Maps within maps have the
+    same helpers, so that there are never more than ``n_jobs`` threads at work.
+    """
+    quiet = not (label and logging.getLogger("mne").isEnabledFor(logging.INFO))
+    count, offered, done = count_workers(n_jobs) - 1, {}, {}
+    with serial_blas():
+        try:
+            for k in range(1, len(items) if count else 0):
+                offered[k] = _helpers(count, os.getpid()).submit(work, items[k])
+            for k in tqdm(range(len(items)), label, leave=False, delay=2, disable=quiet):
+                if k not in offered or offered[k].cancel():
+                    done[k] = work(items[k])
+            return [done[k] if k in done else offered[k].result() for k in range(len(items))]
+        finally:
+            wait([future for future in offered.values() if not future.cancel()])
+
+
+def together(
+    main: Callable[[], Done], side: Callable[[], Other], n_jobs: int | None
+) -> tuple[Done, Other]:
+    """Let a job of many short steps, which threads cannot share, run beside one that they can."""
+    jobs: list[Callable[[], Any]] = [main, side]
+    first, second = thread_map(lambda job: job(), jobs, n_jobs, "")
+    return first, second
 
 
 def map_rows(

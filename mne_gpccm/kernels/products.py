@@ -119,7 +119,9 @@ def _products(causes: CauseColumns, effects: EffectColumns, pairs: Array, frame:
     if not _chained(frame):
         return np.ascontiguousarray(products[..., : frame.count]).reshape(*spectra.shape[:3], -1)
     out = np.empty((len(pairs), causes.columns.shape[1], n_effect, frame.count), np.float32)
-    _chain(products, effects.circle, causes.jumps, pairs, frame.joins, frame.lag, out)
+    _chain(
+        products, effects.circle, causes.jumps, pairs, frame.joins.astype(np.uint64), frame.lag, out
+    )
     return out
 
 
@@ -154,20 +156,29 @@ def _jackknife(
 ) -> None:
     for p in range(len(pairs)):
         left, right = first[pairs[p, 0]], second[pairs[p, 1]]
+        last = len(right) - 1
         for a in range(len(left)):
-            for b in range(a + 1 if symmetric else len(right)):
-                total = 0.0
+            x, sums = left[a], out[p, a]
+            # Four columns a pass, since blocks are short; the last stands in for those past it.
+            for b in range(0, a + 1 if symmetric else len(right), 4):
+                c, d, e = min(b + 1, last), min(b + 2, last), min(b + 3, last)
                 for block in range(1, len(blocks)):
-                    part = np.float32(0)
+                    by_b = by_c = by_d = by_e = np.float32(0)
                     for i in range(blocks[block - 1], blocks[block]):
-                        part += left[a, i] * right[b, i]
-                    out[p, a, b, block] = part
-                    total += part  # type: ignore[assignment]
-                out[p, a, b, 0] = 0
+                        by_b += x[i] * right[b, i]
+                        by_c += x[i] * right[c, i]
+                        by_d += x[i] * right[d, i]
+                        by_e += x[i] * right[e, i]
+                    sums[b, block], sums[c, block] = by_b, by_c
+                    sums[d, block], sums[e, block] = by_d, by_e
+            for b in range(a + 1 if symmetric else len(right)):
+                sums[b, 0], total = 0, 0.0
                 for block in range(len(blocks)):
-                    out[p, a, b, block] = total - out[p, a, b, block]
+                    total += sums[b, block]
+                for block in range(len(blocks)):
+                    sums[b, block] = total - sums[b, block]
                     if symmetric:
-                        out[p, b, a, block] = out[p, a, b, block]
+                        out[p, b, a, block] = sums[b, block]
 
 
 @kernel
@@ -198,10 +209,25 @@ def _chain(
             for b in range(circles.shape[1]):
                 for j in range(n_lags):
                     batch = first[p, function, b, 0, j * lag : count + (n_lags - 1) * lag]
-                    for k in range(len(joins) if j else 0):
-                        jump = jumps[pairs[p, 0], function, j - 1, k]
-                        effect = circles[pairs[p, 1], b, joins[k] :]
-                        for m in range(len(batch)):
-                            batch[m] += jump * effect[m]
+                    circle = circles[pairs[p, 1], b]
+                    for k in range(0, len(joins) if j else 0, 4):
+                        own = jumps[pairs[p, 0], function, j - 1]
+                        w, at = _four(own, k), _four(joins, k)
+                        for m in range(np.uint64(len(batch))):
+                            near = w[0] * circle[at[0] + m] + w[1] * circle[at[1] + m]
+                            batch[m] += near + w[2] * circle[at[2] + m] + w[3] * circle[at[3] + m]
+                    sink = out[p, function * n_lags + j, b]
                     for m in range(count):
-                        out[p, function * n_lags + j, b, m] = batch[m]
+                        sink[m] = batch[m]
+
+
+@kernel
+def _four(values: Array, k: int) -> tuple:
+    """Hold four values in registers, with zeros for those past the end."""
+    n, zero = len(values), values.dtype.type(0)
+    return (
+        values[k],
+        values[k + 1] if k + 1 < n else zero,
+        values[k + 2] if k + 2 < n else zero,
+        values[k + 3] if k + 3 < n else zero,
+    )

@@ -159,12 +159,13 @@ def _gains(cross: Array, total: Array, prior: Array, power: float) -> Array:
     """Return -½ log(Occam's factor · |total - cross shrinkage cross'| / |total|) by ratio."""
     n_pairs, dim, n_vectors, n_batch = cross.shape
     n_ratios, n_versions = prior.shape[1], total.shape[-1]
-    shrinkage = np.zeros((n_pairs, n_ratios, -(-n_vectors // 4) * 4), np.float32)
+    shrinkage = np.zeros((n_pairs, n_ratios, -(-n_vectors // 8) * 8), np.float32)
     shrinkage[..., :n_vectors] = prior / (1 + prior)
-    left = np.ones((n_pairs, n_ratios, n_batch), np.float32)
-    residual = np.empty((n_ratios, dim, dim, n_batch), np.float32)
-    _determinants(cross, np.ascontiguousarray(total), shrinkage, residual, left)
-    left = np.log(left, out=left).reshape(n_pairs, n_ratios, n_versions, -1)
+    residual = np.empty((n_pairs, n_ratios, dim, dim, n_batch), np.float32)
+    scratch = np.zeros((8, n_batch), np.float32)
+    _residuals(cross, np.ascontiguousarray(total), shrinkage, scratch, residual)
+    left = _log_determinants(residual.reshape(-1, dim, dim, n_batch))
+    left = left.reshape(n_pairs, n_ratios, n_versions, -1)
     left -= _log_determinants(total.copy())[:, None, :, None]
     left += (power * np.log1p(prior).sum(axis=2, dtype=np.float32))[..., None, None]
     return -0.5 * left.reshape(n_pairs, n_ratios, n_batch)
@@ -192,30 +193,37 @@ def _log_determinants(matrices: Array) -> Array:
 
 
 @kernel
-def _determinants(cross: Array, total: Array, shrinkage: Array, matrix: Array, out: Array) -> None:
-    """Multiply ``out`` by |total - cross shrinkage cross'|, a pair at a time to stay in cache."""
+def _residuals(cross: Array, total: Array, shrinkage: Array, products: Array, out: Array) -> None:
+    """Fill the lower triangles with total - cross shrinkage cross', for each ratio."""
     n_pairs, dim, n_vectors, n_batch = cross.shape
-    n_ratios, run, last = len(matrix), n_batch // total.shape[3], n_vectors - 1
+    n_ratios, run = shrinkage.shape[1], n_batch // total.shape[3]
     for p in range(n_pairs):
         for j in range(dim):
             for k in range(j + 1):
                 for s in range(n_ratios):
                     for version in range(total.shape[3]):
-                        sink, value = matrix[s, j, k, version * run :], total[p, j, k, version]
+                        sink, value = out[p, s, j, k, version * run :], total[p, j, k, version]
                         for m in range(run):
                             sink[m] = value
-                x, y = cross[p, j], cross[p, k]
-                # Four vectors a pass; those past the last have no weight.
-                for a in range(0, n_vectors, 4):
-                    b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+                # Eight vectors a pass: their products stay in cache for every ratio.
+                for first in range(0, n_vectors, 8):
+                    for b in range(first, min(first + 8, n_vectors)):
+                        left, right, sink = cross[p, j, b], cross[p, k, b], products[b - first]
+                        for m in range(n_batch):
+                            sink[m] = left[m] * right[m]
                     for s in range(n_ratios):
-                        sink, w = matrix[s, j, k], shrinkage[p, s, a:]
-                        wa, wb, wc, wd = w[0], w[1], w[2], w[3]
-                        for m in range(n_batch if wa else 0):
-                            low = wa * x[a, m] * y[a, m] + wb * x[b, m] * y[b, m]
-                            sink[m] -= low + wc * x[c, m] * y[c, m] + wd * x[d, m] * y[d, m]
-        eliminate(matrix, dim)
-        for s in range(n_ratios):
-            for j in range(dim):
-                for m in range(n_batch):
-                    out[p, s, m] *= matrix[s, j, j, m]
+                        sink, w, x = out[p, s, j, k], shrinkage[p, s, first:], products
+                        w0, w1, w2, w3, w4, w5, w6, w7 = (
+                            w[0],
+                            w[1],
+                            w[2],
+                            w[3],
+                            w[4],
+                            w[5],
+                            w[6],
+                            w[7],
+                        )
+                        for m in range(n_batch):
+                            low = w0 * x[0, m] + w1 * x[1, m] + w2 * x[2, m] + w3 * x[3, m]
+                            high = w4 * x[4, m] + w5 * x[5, m] + w6 * x[6, m] + w7 * x[7, m]
+                            sink[m] -= low + high

@@ -1,12 +1,14 @@
 """Extract one run's band power, haemoglobin and other channels on its common clock."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..core.faults import Fault
 from ..core.series import covered
+from ..core.threads import together
 from ..core.timescale import Timescale
 from ..core.typing import Array
 from .eeg.artefacts import BLINK_BAND, MUSCLE_BAND
@@ -97,7 +99,9 @@ def extract_run(line: Timeline, request: Request, share: float, n_jobs: int | No
     annotated = _annotated(line.eeg, options.power_window / 2)
     annotated |= _annotated(line.nirs, 0.5 / options.sfreq)
     eeg, bands = line.eeg, list(request.bands.values())
-    power, spectra = read_power(
+    sites = {name: channels.sites[name] for name in channels.long + channels.short}
+    read_eeg = partial(
+        read_power,
         spectrogram_of(eeg, request.electrodes, options.power_window, n_jobs),
         len(request.electrodes),
         [*bands, *muscle_bands(request.passband[1]), BLINK_BAND, (0, eeg.info["sfreq"] / 2)],
@@ -105,6 +109,9 @@ def extract_run(line: Timeline, request: Request, share: float, n_jobs: int | No
         reach,
         share,
         request.unmixed,
+    )
+    (power, spectra), (traces, targets, couplings, faults) = together(
+        read_eeg, partial(read_haemoglobin, line.nirs, sites, options, n_jobs), n_jobs
     )
     # A window beside a dropout holds some of it.
     power.mT[widened(np.isnan(power[:, -1]) & ~annotated, round(pace), edges) | annotated] = np.nan
@@ -114,8 +121,6 @@ def extract_run(line: Timeline, request: Request, share: float, n_jobs: int | No
         eog = spectrogram_of(eeg, channels.eog, options.power_window, n_jobs).power([BLINK_BAND])
         blink_power = np.vstack([blink_power, eog[0][:, 0]])
 
-    sites = {name: channels.sites[name] for name in channels.long + channels.short}
-    traces, targets, couplings, faults = read_haemoglobin(line.nirs, sites, options, n_jobs)
     traces += [Trace(name, None) for name in channels.targets]
     targets = np.vstack(
         [targets, *(_channel(line, name, options, HELD) for name in channels.targets)]

@@ -12,7 +12,7 @@ from mne.utils import logger, warn
 from ..core.head import Head
 from ..core.nodes import Modality, Node
 from ..core.series import Series, edges_of
-from ..core.threads import count_workers, serial_blas
+from ..core.threads import count_workers, serial_blas, together
 from ..core.typing import Array
 from .assembly import head_series, paired_series
 from .containers import NeurovascularSignals
@@ -94,11 +94,15 @@ def neurovascular_signals(
             warn(f"Electrodes {missed} have little or no signal; others stand in where they can.")
             links = find_links(dead)
         seeds = Seeds(extract, request, clock, placing.known_electrodes)
-        paired, rows = paired_series(links, seeds, n_jobs)
+        (paired, rows), others = together(
+            partial(paired_series, links, seeds, n_jobs),
+            lambda seeds=seeds: [head_series(extract, request, clock), seeds.artefacts],
+            n_jobs,
+        )
         sources = (
             find_candidates(seeds, links, placing.known_sites, n_jobs) if request.unmixed else None
         )
-        parts = [paired, head_series(extract, request, clock), seeds.artefacts]
+        parts = [paired, *others]
         parts += [sources.candidates.series] if sources else []
         # The spectra are the largest thing held, and have served.
         del seeds

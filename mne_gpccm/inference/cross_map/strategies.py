@@ -11,7 +11,7 @@ import numpy as np
 from ...core.frame import Frame
 from ...core.normalising import folded, normalised, z_scores
 from ...core.series import Series, edges_of, slices
-from ...core.threads import thread_map
+from ...core.threads import thread_map, together
 from ...core.typing import Array, Columns
 from ...measures.base import Scores
 from ..combining import ResponseEvidence, ResponsePrior, under_one_error_rate, with_response
@@ -145,21 +145,30 @@ class DirectionTest(Strategy):
         def scores(frames: list[Frame]) -> list[tuple[Scores, Scores]]:
             return self._scores([Batch(f, own, ready[f.lag]) for f, own in zip(frames, pairs)])
 
-        shifted = scores(shifting := frames("auto"))
+        def periodic() -> list[Array]:
+            return [
+                in_step(ready[g.layout.frame.lag], g.pairs, g.layout.frame.rows) for g in groups
+            ]
+
+        shifting = frames("auto")
+        shifted, (responses, rhythmic) = together(
+            lambda: scores(shifting),
+            lambda: (self._responses(groups, folds), periodic()),
+            plan.n_jobs,
+        )
         far = [far_surrogates(frame, plan.n_surrogates) for frame in shifting]
         drawn = [None] * len(groups) if plan.null == "auto" else scores(frames(plan.null))
-        responses = self._responses(groups, folds)
         found = [
             self._tested(series.leverage, *each) for each in zip(shifted, far, drawn, responses)
         ]
-        for columns, fold in zip(found, folds):
+        for columns, fold, untestable in zip(found, folds, rhythmic):
+            columns["folded"] = fold
             columns["p_surrogate"] = np.minimum(
                 columns["p_surrogate"] * np.where(fold, N_FOLDED, 1), 1
             )
-        return [
-            _unless_periodic(columns | {"folded": fold}, group.pairs, group.layout.frame, ready)
-            for columns, fold, group in zip(found, folds, groups)
-        ]
+            for name in ("p_value", "p_surrogate", "p_forward", "p_reverse"):
+                columns[name][untestable] = np.nan
+        return found
 
     def _responses(self, groups: list[Group], folds: list[Array]) -> list[ResponseEvidence | None]:
         """Test the responses of all of a window's groups at once."""
@@ -227,12 +236,3 @@ def _with_folds(
         ready[lag].update(zip((~rows).tolist(), np.nan_to_num(sizes)))
     pairs[at] = ~pairs[at]
     return pairs
-
-
-def _unless_periodic(
-    columns: Columns, pairs: Array, frame: Frame, ready: dict[int, dict[int, Array]]
-) -> Columns:
-    periodic = in_step(ready[frame.lag], pairs, frame.rows)
-    for name in ("p_value", "p_surrogate", "p_forward", "p_reverse"):
-        columns[name][periodic] = np.nan
-    return columns

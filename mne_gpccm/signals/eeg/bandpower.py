@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import fft
 
-from ...core.jit import kernel
+from ...core.jit import LANES, kernel
 from ...core.threads import thread_map
 from ...core.typing import Array
 from .coefficients import Coefficients
@@ -87,8 +87,7 @@ class Spectrogram:
         firsts = (channels * data.shape[1] + starts - starts[0]).ravel()
         rows = np.where(places < 0, -1, channels * out.shape[1] + places).ravel()
         out = out.reshape(len(out) * out.shape[1], out.shape[2])
-        held = shares > 0
-        spans = np.c_[held.argmax(axis=1), held.shape[1] - held[:, ::-1].argmax(axis=1)]
+        spans = _spans(shares)
         power, unit = np.empty((len(firsts), len(shares))), 2 / self.size / (taper @ taper)
         count = max(WINDOWS_IN_CACHE // self.size, 1)
         for part in (slice(first, first + count) for first in range(0, len(firsts), count)):
@@ -98,6 +97,13 @@ class Spectrogram:
             spectra = fft.rfft(windows).view(np.float32)
             _sum_bands(spectra, unit * scales, shares, spans, power[part], rows[part], out)
         return power.reshape(len(data), len(starts), len(shares)).mT
+
+
+def _spans(shares: Array) -> Array:
+    """Return where each band starts and stops, in whole runs of the processor's vector lanes."""
+    held = shares > 0
+    first, stop = held.argmax(axis=1), held.shape[1] - held[:, ::-1].argmax(axis=1)
+    return np.c_[first, np.minimum(stop + (first - stop) % LANES, held.shape[1])].astype(np.uint64)
 
 
 @kernel
@@ -114,7 +120,7 @@ def _sum_bands(
         x = spectra[k]
         for band in range(len(shares)):
             total = np.float32(0)
-            for i in range(np.uint64(spans[band, 0]), np.uint64(spans[band, 1])):
+            for i in range(spans[band, 0], spans[band, 1]):
                 total += shares[band, i] * x[i] * x[i]
             power[k, band] = total * scales[k]
         size = np.float32(np.sqrt(scales[k]))
@@ -127,15 +133,15 @@ def _fill_windows(data: Array, places: Array, taper: Array, windows: Array, scal
     """Centre and scale in double precision, after which single precision is ample."""
     width = len(taper)
     for k in range(len(places)):
-        x = data[places[k] :]
-        total = squares = repeats = 0.0
-        for i in range(1, width):
-            total += x[i] - x[0]
-            squares += (x[i] - x[0]) ** 2
-            repeats += 1.0 if x[i] == x[i - 1] else 0.0
+        x, later, sink = data[places[k] :], data[places[k] + 1 :], windows[k]
+        level, total, squares, repeats = x[0], 0.0, 0.0, 0
+        for i in range(width - 1):
+            total += later[i] - level
+            squares += (later[i] - level) * (later[i] - level)
+            repeats += later[i] == x[i]
         usable = 0 < squares < np.inf and repeats < 0.9 * (width - 1)
         scales[k] = squares if usable else np.nan
         if usable:
-            mean, gain = x[0] + total / width, 1 / np.sqrt(squares)
+            mean, gain = level + total / width, 1 / np.sqrt(squares)
             for i in range(width):
-                windows[k, i] = (x[i] - mean) * gain * taper[i]
+                sink[i] = (x[i] - mean) * gain * taper[i]
