@@ -47,7 +47,7 @@ class Adjusted(NamedTuple):
         """Return what the regression would leave of some spectra in those pairs' targets."""
         if self.regression is None or self.fitted is None:
             return spectra
-        return spectra - self.regression.predict(spectra, self.fitted.take(self.fits[pairs]))
+        return spectra - self.regression.predict(spectra, self.fitted, self.fits[pairs])
 
     @property
     def n_regressors(self) -> int:

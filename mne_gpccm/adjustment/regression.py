@@ -7,6 +7,7 @@ from scipy import fft
 
 from ..core.algebra import ridged
 from ..core.grid import Grid
+from ..core.jit import kernel
 from ..core.typing import Array
 from ..core.whitening import whitening_gain
 
@@ -19,10 +20,6 @@ class Fitted(NamedTuple):
     good: Array
     inverse: Array
     """Of the normal equations."""
-
-    def take(self, rows: Array) -> "Fitted":
-        """Keep some targets."""
-        return Fitted(*(field[rows] for field in self))
 
 
 class LaggedRegression:
@@ -50,18 +47,34 @@ class LaggedRegression:
         inverse[:, used[:, None], used] = np.linalg.inv(ridged(design @ design.mT, 1e-5))
         return Fitted(mixes, good, inverse)
 
-    def predict(self, spectra: Array, fitted: Fitted) -> Array:
-        """Return the spectra of what the channels explain of some spectra."""
-        values = fft.rfft(fft.irfft(spectra * self.gain) * fitted.good).conj() * self.gain
-        mixed = (fitted.mixes.reshape(-1, len(self.channels)) @ self.channels.view("f4")).view("c8")
-        components = mixed.reshape(*fitted.mixes.shape[:2], -1).swapaxes(0, 1)
+    def predict(self, spectra: Array, fitted: Fitted, fits: Array | None = None) -> Array:
+        """Return what the channels explain of spectra, by the rows ``fits`` or by each in turn."""
+        fits = np.arange(len(spectra)) if fits is None else fits
+        mixes = fitted.mixes[fits]
+        values = fft.rfft(fft.irfft(spectra * self.gain) * fitted.good[fits]).conj() * self.gain
+        mixed = (mixes.reshape(-1, len(self.channels)) @ self.channels.view("f4")).view("c8")
+        components = mixed.reshape(*mixes.shape[:2], -1).swapaxes(0, 1)
         # Parseval's theorem gives the products at every lag.
         cross = np.hstack(
             [((own * values) @ turns.T).real for own, turns in zip(components, self.turns)]
         )
-        weights = np.matvec(fitted.inverse, cross * (2 / self.grid.n_ticks)).astype(np.float32)
-        split = np.split(weights, np.cumsum([len(turns) for turns in self.turns])[:-1], axis=1)
-        filters = np.array([own @ turns.view("f4") for own, turns in zip(split, self.turns)]).view(
-            "c8"
+        weights = np.zeros(cross.shape, np.float32)
+        _solve(
+            fitted.inverse, fits, cross.astype(float, order="C") * (2 / self.grid.n_ticks), weights
         )
-        return np.sum(components * filters, axis=0)
+        split = np.split(weights, np.cumsum([len(turns) for turns in self.turns])[:-1], axis=1)
+        explained = np.zeros(spectra.shape, "c8")
+        for component, own, turns in zip(components, split, self.turns):
+            explained += component * (own @ turns.view("f4")).view("c8")
+        return explained
+
+
+@kernel
+def _solve(inverses: Array, fits: Array, cross: Array, weights: Array) -> None:
+    """Apply the inverses where they lie, to the regressors that are in use."""
+    for p in range(len(fits)):
+        for a in range(cross.shape[1]):
+            total = 0.0
+            for b in range(cross.shape[1] if cross[p, a] else 0):
+                total += inverses[fits[p], a, b] * cross[p, b]
+            weights[p, a] = total

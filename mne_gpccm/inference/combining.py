@@ -28,6 +28,10 @@ class ResponseEvidence(NamedTuple):
     p_value: Array
     """Divided by its share of the error rate."""
 
+    def take(self, pairs: slice) -> "ResponseEvidence":
+        """Keep some pairs."""
+        return ResponseEvidence(self.strength[pairs], self.p_value[pairs])
+
     def strength_like(self, strengths: Strengths) -> Array:
         """Keep as many evenly spread surrogates as the cross map has."""
         have, wanted = self.strength.shape[1], strengths.forward.shape[1]

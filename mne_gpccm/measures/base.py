@@ -18,6 +18,10 @@ class Scores(NamedTuple):
     surrogate: Array
     """For each of the frame's surrogates."""
 
+    def take(self, pairs: slice) -> "Scores":
+        """Keep some rows, of scores that have one for each pair."""
+        return Scores(self.observed[pairs], self.surrogate[pairs])
+
 
 @dataclass(frozen=True)
 class Measure(ABC):

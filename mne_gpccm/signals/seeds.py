@@ -10,7 +10,6 @@ import numpy as np
 from ..core.algebra import standardised
 from ..core.faults import no_signal
 from ..core.nodes import Modality, Node
-from ..core.seeds import SeedWeights
 from ..core.series import Series, bridged, by_gaps, edges_of
 from ..core.threads import thread_map
 from ..core.typing import Array
@@ -46,18 +45,19 @@ class Seeds:
         """Return a row per group and band: the mean power of its electrodes."""
         members = np.array([[name in group for name in self.names] for group in groups])
         pooling = members / members.sum(axis=1, keepdims=True)
-        weights = SeedWeights(np.eye(len(self.names), dtype="f4"), pooling.astype("f4"))
         powers = dict(zip(self.request.bands, self.extract.power.swapaxes(0, 1)))
 
         def one(band: str) -> Series:
-            return self.series(band, pooled(powers[band], pooling), members, weights)
+            return self.series(band, pooled(powers[band], pooling), members, pooling.astype("f4"))
 
         parts = thread_map(one, list(powers), n_jobs, "Series of electrodes")
         whole = parts[0].joined(*parts[1:])
         order = np.arange(len(whole.data)).reshape(len(parts), -1).T.ravel()
         return whole.pick(order)
 
-    def series(self, band: str, power: Array, members: Array, weights: SeedWeights) -> Series:
+    def series(
+        self, band: str, power: Array, members: Array, pooling: Array, filters: Array | None = None
+    ) -> Series:
         """Turn some seeds' power into series. ``members`` marks the electrodes that name each."""
         request = self.request
         shares: list[float | None] = [None] * len(power)
@@ -66,7 +66,7 @@ class Seeds:
             data[data <= 0] = np.nan
             np.log(data, out=data)
             shares = rhythm_shares(
-                self.sample, self.freqs, weights, request.bands[band], request.passband
+                self.sample, self.freqs, pooling, filters, request.bands[band], request.passband
             )
         # Bridged last: a mean or a logarithm of straight lines would be off the usual level.
         if self.extract.muscle.any():
@@ -90,10 +90,11 @@ class Seeds:
             if not found and (eyes := blinking_electrodes(blinks[:n], names, self.places)):
                 found[Node("eyes", Modality.EYES, tuple(eyes))] = blinks[:n][np.isin(names, eyes)]
             if len(self.sample.windows) and request.passband[1] > np.mean(MUSCLE_BAND):
-                freqs, each = self.freqs[: self.sample.n_bins], np.eye(len(self.names), dtype="f4")
-                spectra = typical_spectra(
-                    self.sample, range(len(freqs)), SeedWeights(each, each[:n])
+                freqs, each = (
+                    self.freqs[: self.sample.n_bins],
+                    np.eye(n, len(self.names), dtype="f4"),
                 )
+                spectra = typical_spectra(self.sample, range(len(freqs)), each)
                 if tense := muscular_electrodes(spectra, freqs, names, self.places):
                     rows = extract.muscle_power[:n][np.isin(names, tense)]
                     found[Node("muscle", Modality.MUSCLE, tuple(tense))] = rows

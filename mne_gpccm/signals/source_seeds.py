@@ -87,7 +87,7 @@ def find_candidates(
         rows = powers[starts[band] : starts[band + 1]]
         filters = np.zeros((len(own.seeds.filters), len(seeds.names)), np.float32)
         filters[:, picks] = own.seeds.filters
-        series = seeds.series(name, rows, members, own.seeds._replace(filters=filters))
+        series = seeds.series(name, rows, members, own.seeds.pooling, filters)
         # Single precision is ample for these many series of log power.
         return replace(series, data=series.data.astype(np.float32)), seeds.resemblance(series)
 

@@ -66,9 +66,7 @@ def test_the_eegs_background_leaves_the_gain(clean, monkeypatch):
     noise *= 2e-5 / noise.std()
     eeg = eeg.copy().apply_function(lambda x: x + noise, channel_wise=False)
     assert alpha_table(eeg, nirs, pairs, **ALONE).gain.mean() == pytest.approx(gain, rel=0.12)
-    monkeypatch.setattr(
-        seed_series, "rhythm_shares", lambda _, __, own, *___: [None] * len(own.pooling)
-    )
+    monkeypatch.setattr(seed_series, "rhythm_shares", lambda _, __, own, *___: [None] * len(own))
     assert alpha_table(eeg, nirs, pairs, **ALONE).gain.mean() > 1.25 * gain
 
 

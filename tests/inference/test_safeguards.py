@@ -104,7 +104,7 @@ def test_the_choice_of_a_fold_equals_a_plain_version():
             :: 1 - 2 * step
         ].copy()
         chosen.append(
-            choose_folds({0: x, 1: y}, np.array([[0, 1]]), Frame(3, 2, 600, rows, blocks))[0]
+            choose_folds({0: x, 1: y}, np.array([[0, 1]]), Frame(3, 2, 600, rows, blocks), 1)[0]
         )
         assert chosen[-1] == slow_fold(x, y, rows, blocks, 3, 2)
     assert set(chosen) == set(range(len(FOLDS)))

@@ -82,7 +82,7 @@ def ranked(measure: Measure, strengths: Strengths) -> Columns:
         "forward": strengths.forward[:, 0],
         "reverse": strengths.reverse[:, 0],
         "p_surrogate": p,
-        "n_surrogates": count,
+        "n_surrogates": np.full(len(index), count),
         "null": index[:, 1:],
     }
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core.frame import Frame
 from ...core.jit import kernel
+from ...core.threads import map_rows
 from ...core.typing import Array
 
 # Saved results hold positions in this tuple: only ever append to it.
@@ -22,8 +23,21 @@ MARGIN = 2.0  # times the plain correlation
 MISLEADING_R, MISLEADING_T = 0.35, 10.0
 
 
-def choose_folds(data: Mapping[int, Array], pairs: Array, frame: Frame) -> Array:
+def choose_folds(
+    data: Mapping[int, Array], pairs: Array, frame: Frame, n_jobs: int | None
+) -> Array:
     """Correlate x with y, |x| with y and x with |y| by lag; return positions in ``FOLDS``."""
+    parts = map_rows(
+        lambda part: _folds(data, pairs[part], frame),
+        len(pairs),
+        frame.n_times // 2,
+        n_jobs,
+        "Folding",
+    )
+    return np.concatenate(parts)
+
+
+def _folds(data: Mapping[int, Array], pairs: Array, frame: Frame) -> Array:
     rows, pairs = np.unique(pairs, return_inverse=True)
     values = np.array([data[row] for row in rows.tolist()], np.float32)
     values = np.stack([values, np.abs(values)], axis=1)

@@ -11,7 +11,7 @@ import numpy as np
 from ...core.frame import Frame
 from ...core.normalising import folded, normalised, z_scores
 from ...core.series import Series, edges_of, slices
-from ...core.threads import thread_map, together
+from ...core.threads import map_rows, thread_map, together
 from ...core.typing import Array, Columns
 from ...measures.base import Scores
 from ..combining import ResponseEvidence, ResponsePrior, under_one_error_rate, with_response
@@ -136,7 +136,10 @@ class DirectionTest(Strategy):
     def tested(self, series: Series, groups: list[Group]) -> list[Columns]:
         """Fold where that helps, score, and test."""
         plan, ready = self.plan, self._prepare(series, groups)
-        folds = [choose_folds(ready[g.layout.frame.lag], g.pairs, g.layout.frame) for g in groups]
+        folds = [
+            choose_folds(ready[g.layout.frame.lag], g.pairs, g.layout.frame, plan.n_jobs)
+            for g in groups
+        ]
         pairs = [_with_folds(series, *each, ready) for each in zip(groups, folds)]
 
         def frames(null: str) -> list[Frame]:
@@ -186,11 +189,29 @@ class DirectionTest(Strategy):
                 np.concatenate(own),
                 self.plan.n_surrogates,
             )
-            parts = slices(edges_of(list(map(len, pairs))))
-            found += [ResponseEvidence(*(field[part] for field in evidence)) for part in parts]
+            found += map(evidence.take, slices(edges_of(list(map(len, pairs)))))
         return found
 
     def _tested(
+        self,
+        leverage: float,
+        shifted: tuple[Scores, Scores],
+        far: Array,
+        drawn: tuple[Scores, Scores] | None,
+        response: ResponseEvidence | None,
+    ) -> Columns:
+        def some(part: slice) -> Columns:
+            def of(both: tuple[Scores, Scores]) -> tuple[Scores, Scores]:
+                return both[0].take(part), both[1].take(part)
+
+            evidence = response and response.take(part)
+            return self._columns(leverage, of(shifted), far, drawn and of(drawn), evidence)
+
+        n_pairs, n_surrogates = shifted[0].surrogate.shape
+        parts = map_rows(some, n_pairs, n_surrogates // 2 + 1, self.plan.n_jobs, "Ranking")
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def _columns(
         self,
         leverage: float,
         shifted: tuple[Scores, Scores],

@@ -6,7 +6,6 @@ Log power follows a rhythm less steeply as the background rises, which would inf
 import numpy as np
 
 from ...core.jit import kernel
-from ...core.seeds import SeedWeights
 from ...core.typing import Array
 from .bandpower import MAINS
 from .coefficients import Coefficients
@@ -20,15 +19,20 @@ N_WINDOWS = 128  # which give the spectrum to a tenth
 FACTORS = 8  # of single precision, whose product cannot leave the range of double precision
 
 
-def typical_spectra(coefficients: Coefficients, bins: range, seeds: SeedWeights) -> Array:
-    """Return the geometric mean over windows of each seed's power, in some bins."""
-    filters, pooling = seeds
+def typical_spectra(
+    coefficients: Coefficients, bins: range, pooling: Array, filters: Array | None = None
+) -> Array:
+    """Return the geometric mean over windows of each seed's power, in some bins.
+
+    Seeds pool the power of spatial ``filters``, or else of the sensors.
+    """
     spaced = coefficients.some(slice(0, None, max(len(coefficients.windows) // N_WINDOWS, 1)))
-    values = spaced.in_band(np.arange(filters.shape[1]), np.arange(2 * bins.stop) >= 2 * bins.start)
+    values = spaced.in_band(np.arange(len(spaced.held)), np.arange(2 * bins.stop) >= 2 * bins.start)
     _, n_windows, width = values.shape
-    filtered = (filters @ values.reshape(len(values), -1)).reshape(-1, n_windows, width)
+    if filters is not None:
+        values = (filters @ values.reshape(len(values), -1)).reshape(-1, n_windows, width)
     products = np.ones((len(pooling), -(-n_windows // FACTORS), len(bins)))
-    _multiply_powers(filtered, pooling, products)
+    _multiply_powers(values, pooling, products)
     return np.exp(np.log(products).sum(axis=1) / n_windows)
 
 
@@ -53,7 +57,8 @@ def _multiply_powers(filtered: Array, pooling: Array, products: Array) -> None:
 def rhythm_shares(
     coefficients: Coefficients,
     freqs: Array,
-    seeds: SeedWeights,
+    pooling: Array,
+    filters: Array | None,
     band: tuple[float, float],
     passband: tuple[float, float],
 ) -> list[float | None]:
@@ -70,8 +75,10 @@ def rhythm_shares(
     numbers = np.unique(flanks)
     left, right = numbers[numbers < 0], numbers[numbers > 0]
     if not (len(left) and inside.any() and (right <= NEAR).any() and len(coefficients.windows)):
-        return [None] * len(seeds.pooling)
-    spectra = typical_spectra(coefficients, range(bins[0], bins[-1] + 1), seeds)[:, bins - bins[0]]
+        return [None] * len(pooling)
+    spectra = typical_spectra(coefficients, range(bins[0], bins[-1] + 1), pooling, filters)[
+        :, bins - bins[0]
+    ]
     x, y = np.log(freqs[bins]), np.log(spectra)
 
     def share(first: float, second: float) -> Array:
