@@ -11,14 +11,14 @@ from ..core.frame import Frame
 from ..core.jit import kernel
 from ..core.typing import Array
 from ..kernels.neighbours import nearest, simplex_weights
-from .base import Measure, Scores
-
-GROUP = 6  # neighbours summed in one pass: the dim + 1 of an embedding in five dimensions
+from .base import BatchedMeasure, Scores
+from .ccm_null import GROUP, Diagonals, by_diagonals, diagonals, shared_skills, skills
 
 
 class _Neighbours(NamedTuple):
     indices: Array  # padded to whole groups
     weights: Array
+    diagonals: Diagonals | None
 
 
 class _Pasts(NamedTuple):
@@ -29,7 +29,7 @@ class _Pasts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class CCM(Measure):
+class CCM(BatchedMeasure):
     """Convergent cross mapping, ``method="ccm"``.
 
     The neighbours of the effect's whitened future state estimate the cause's whitened
@@ -55,37 +55,43 @@ class CCM(Measure):
         if self.n_neighbours is not None:
             check_integer(self.n_neighbours, "n_neighbours", 1, 100)
 
-    def effect(self, x: Array, frame: Frame) -> _Neighbours:
+    def effects(self, data: Array, frame: Frame) -> list[_Neighbours]:
         """Find each state's neighbours once, for every cause and surrogate."""
         k = self.n_neighbours or frame.dim + 1
-        states = whitened(frame.future(x))
-        distances, indices = nearest(
-            states,
-            frame.rows,
-            k,
-            frame.span + frame.lag,
-            queries=np.arange(0, len(frame.rows), _step(frame)),
-        )
-        weights = np.zeros((len(indices), -(-k // GROUP) * GROUP), np.float32)
-        padded = np.zeros(weights.shape, np.int64)
-        weights[:, :k], padded[:, :k] = simplex_weights(distances), indices
-        return _Neighbours(padded, weights)
+        return [_neighbours(states, k, frame) for states in whitened(frame.future(data))]
 
-    def cause(self, x: Array, frame: Frame) -> _Pasts:
+    def causes(self, data: Array, frame: Frame) -> list[_Pasts]:
         """Whiten the past states, and lay out their surrogates."""
-        states = whitened(frame.past(frame.versions(x))).astype(np.float32)
-        shifted = frame.moving(states)
+        states = whitened(frame.past(frame.versions(data))).astype(np.float32)
+        shifted = states[:, -frame.n_versions :]
         share = len(frame.rows[:: _step(frame)]) / len(frame.rows)
-        power = np.tile(share * np.sum(shifted**2, axis=(1, 2)), frame.count)
-        return _Pasts(states[0], power, *frame.surrogate_table(shifted))
+        powers = np.tile(share * np.sum(shifted**2, axis=(2, 3)), frame.count)
+        return [
+            _Pasts(own, power, *frame.surrogate_table(moving))
+            for own, power, moving in zip(states[:, 0], powers, shifted)
+        ]
 
-    def score(self, cause: _Pasts, effect: _Neighbours, frame: Frame) -> Scores:
-        """Correlate the cause's states with their estimates."""
-        (indices, weights), step = effect, _step(frame)
-        return Scores(
-            _observed_skill(cause.states, indices, weights, frame.blocks, step),
-            _surrogate_skill(cause.power, cause.table, cause.offsets, indices, weights, step),
-        )
+    def scores(
+        self, causes: list[_Pasts], effects: list[_Neighbours], pairs: Array, frame: Frame
+    ) -> Scores:
+        """Correlate the causes' states with their estimates."""
+        step, observed = _step(frame), np.empty((len(pairs), len(frame.blocks)))
+        surrogate = np.empty((len(pairs), frame.n_versions * frame.count), np.float32)
+        for row in np.unique(pairs[:, 0]):
+            (states, power, table, offsets), own = causes[row], np.flatnonzero(pairs[:, 0] == row)
+            found = [effects[effect] for effect in pairs[own, 1]]
+            observed[own] = [
+                _observed_skill(states, near.indices, near.weights, frame.blocks, step)
+                for near in found
+            ]
+            if shared := [near.diagonals for near in found if near.diagonals]:
+                surrogate[own] = shared_skills(table, power, shared)
+            else:
+                surrogate[own] = [
+                    skills(power, table, offsets, near.indices, near.weights, step)
+                    for near in found
+                ]
+        return Scores(observed, surrogate)
 
     def index(self, forward: Array, reverse: Array) -> Array:
         """Subtract the squared skills (Ghouse et al., Eq. 6)."""
@@ -100,44 +106,16 @@ def _step(frame: Frame) -> int:
     return max(frame.lag // 2, 1)
 
 
-@kernel
-def _surrogate_skill(
-    power: Array, table: Array, offsets: Array, indices: Array, weights: Array, step: int
-) -> Array:
-    n_batch = len(power)
-    estimate = np.zeros(n_batch, np.float32)
-    agreement, size = np.zeros(n_batch, np.float32), np.zeros(n_batch, np.float32)
-    last = weights.shape[1] - GROUP
-    for j in range(len(table)):
-        x = table[j]
-        for i in range(len(indices)):
-            for k in range(0, last, GROUP):
-                at, w = _group(offsets, indices[i], weights[i], k)
-                for m in range(np.uint64(n_batch)):
-                    estimate[m] += _weighted(x, at, w, m)
-            truth = x[offsets[i * step] :]
-            at, w = _group(offsets, indices[i], weights[i], last)
-            for m in range(np.uint64(n_batch)):
-                value = _weighted(x, at, w, m) + (estimate[m] if last else np.float32(0))
-                agreement[m] += value * truth[m]
-                size[m] += value * value
-            for m in range(n_batch if last else 0):
-                estimate[m] = 0
-    return agreement / np.sqrt(size * power)
-
-
-@kernel
-def _group(offsets: Array, i: Array, w: Array, k: int) -> tuple[tuple, tuple]:
-    """Hold six neighbours' places and weights in registers."""
-    o = offsets
-    at = o[i[k]], o[i[k + 1]], o[i[k + 2]], o[i[k + 3]], o[i[k + 4]], o[i[k + 5]]
-    return at, (w[k], w[k + 1], w[k + 2], w[k + 3], w[k + 4], w[k + 5])
-
-
-@kernel
-def _weighted(x: Array, at: tuple, w: tuple, m: int) -> float:
-    near = w[0] * x[at[0] + m] + w[1] * x[at[1] + m] + w[2] * x[at[2] + m]
-    return near + w[3] * x[at[3] + m] + w[4] * x[at[4] + m] + w[5] * x[at[5] + m]
+def _neighbours(states: Array, k: int, frame: Frame) -> _Neighbours:
+    n_rows, step = len(frame.rows), _step(frame)
+    distances, indices = nearest(
+        states, frame.rows, k, frame.span + frame.lag, queries=np.arange(0, n_rows, step)
+    )
+    weights = np.zeros((len(indices), -(-k // GROUP) * GROUP), np.float32)
+    padded = np.zeros(weights.shape, np.int64)
+    weights[:, :k], padded[:, :k] = simplex_weights(distances), indices
+    shared = diagonals(indices, weights, step, n_rows) if by_diagonals(frame) else None
+    return _Neighbours(padded, weights, shared)
 
 
 @kernel

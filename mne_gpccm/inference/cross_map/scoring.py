@@ -68,7 +68,9 @@ def score_batches(
 def _tasks(measure: Measure, batch: Batch, backwards: bool) -> Iterator[_Task]:
     """Cover the forward links, then the reverse ones; in reversed time each is turned round."""
     links = np.vstack([batch.pairs, batch.pairs[:, ::-1]])[:, :: -1 if backwards else 1]
-    rank = np.unique(links[:, 1], return_inverse=True)[1]
+    # Effects go in the order of the pairs, in which those of one site share their causes.
+    _, firsts, effect_of = np.unique(links[:, 1], return_index=True, return_inverse=True)
+    rank = firsts.argsort().argsort()[effect_of]
     n_tasks = rank.max() // _at_once(measure, batch.frame) + 1
     task_of = rank * n_tasks // (rank.max() + 1)
     order = np.argsort(task_of, kind="stable")
@@ -90,6 +92,7 @@ def _scored(measure: Measure, task: _Task) -> Scores:
     for first in range(0, len(cause_rows), size):
         causes = measure.causes(_rescaled(task, cause_rows[first : first + size]), frame)
         links = np.flatnonzero((cause_of >= first) & (cause_of < first + size))
+        links = links[np.argsort(cause_of[links], kind="stable")]
         for own in np.array_split(links, -(-len(links) // PAIRS_AT_ONCE)):
             scores = measure.scores(
                 causes, effects, np.c_[cause_of[own] - first, effect_of[own]], frame
