@@ -14,6 +14,7 @@ Returned = TypeVar("Returned")
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 FAST = {"contract", "reassoc", "nsz"}
 LANES = 32  # values that a compiled loop takes at once; what is left over goes far slower
+COORDINATES = 5  # of states, that one pass takes together; fewer are padded with zeros
 
 
 def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..core.jit import kernel
+from ..core.jit import COORDINATES, kernel
 from ..core.typing import Array
 
-LEAF = 64  # points, whose hits then fit the bits of one integer
+LEAF = 256  # points
+WORD = 64  # of them, whose hits fit the bits of one integer
+N_MINIMA = 16  # of a leaf's parts, which bound the search for as many neighbours or fewer
 INFINITE = 0x7F800000 << 32  # the key of a distance that is float32's infinity
 
 
@@ -47,7 +49,8 @@ def nearest(
     order = np.arange(len(times)) if library is None else np.array(library)
     tree = _build(points, order)
     wanted = np.arange(len(times)) if queries is None else queries
-    distances, indices = _search(points, times, order, *tree, k, theiler, wanted)
+    reach = min(theiler, int(np.ptp(times)))  # so that it fits 32 bits
+    distances, indices = _search(points, times, order, *tree, k, reach, wanted)
     if np.isinf(distances[:, -1]).any():
         raise ValueError(
             f"Some states have fewer than {k} neighbours more than {theiler} samples "
@@ -68,7 +71,8 @@ def _build(points: Array, order: Array) -> tuple[Array, Array, Array]:
     dim, n_leaves = len(points), -(-len(order) // LEAF)
     nodes = np.zeros((2 * n_leaves - 1, 3), np.int64)
     boxes = np.empty((len(nodes), dim, 2))
-    leaves = np.full((n_leaves, dim, LEAF), np.inf, np.float32)
+    leaves = np.zeros((n_leaves, -(-dim // COORDINATES) * COORDINATES, LEAF), np.float32)
+    leaves[:, 0] = np.inf  # in the slots that stay empty
     nodes[0, 1], used = n_leaves, 1
     for node in range(len(nodes)):
         first, last = nodes[node, 0], nodes[node, 1]
@@ -135,9 +139,10 @@ def _search(
     best, found = np.empty((n_queries, k)), np.zeros((n_queries, k), np.int64)
     stack, bounds = np.empty(64, np.int64), np.empty(64)
     lengths, keys = np.empty(LEAF, np.float32), np.empty(k, np.int64)
-    minima, when = np.empty(LEAF // 4, np.float32), np.zeros((len(leaves), LEAF), np.int32)
+    minima, when = np.empty(N_MINIMA, np.float32), np.zeros((len(leaves), LEAF), np.int32)
     for at in range(len(order)):
         when[at // LEAF, at % LEAF] = times[order[at]]
+    centre, width = np.zeros(leaves.shape[1], np.float32), np.uint32(2 * theiler)
     slack = 1e-18  # covers the rounding of coordinates
     for d in range(dim):
         slack += 2e-7 * max(-boxes[0, d, 0], boxes[0, d, 1])
@@ -146,7 +151,9 @@ def _search(
         for at in range(k):
             keys[at] = INFINITE
         stack[0], bounds[0], depth = 0, 0.0, 1
-        limit, now = np.float32(np.inf), np.int32(times[query])
+        for d in range(dim):
+            centre[d] = points[d, query]
+        limit, since = np.float32(np.inf), np.int32(times[query] - theiler)
         while depth:
             depth -= 1
             if bounds[depth] > limit:
@@ -165,35 +172,36 @@ def _search(
                 stack[depth + 1], bounds[depth + 1] = child + swap, min(left, right)
                 depth += 2
                 continue
-            for slot in range(LEAF):
-                overlaps = abs(np.int32(when[leaf, slot] - now)) <= theiler
-                lengths[slot] = np.float32(np.inf) if overlaps else np.float32(0)
-            for d in range(dim):
-                centre = np.float32(points[d, query])
+            for first in range(0, len(centre), COORDINATES):
                 for slot in range(LEAF):
-                    gap = leaves[leaf, d, slot] - centre
-                    lengths[slot] += gap * gap
+                    overlaps = np.uint32(when[leaf, slot] - since) <= width
+                    length = np.float32(np.inf) if overlaps else np.float32(0)
+                    for d in range(COORDINATES):
+                        gap = leaves[leaf, first + d, slot] - centre[first + d]
+                        length += gap * gap
+                    lengths[slot] = length + (lengths[slot] if first else np.float32(0))
             if limit == np.inf:
                 limit = _padded(_kth_bound(lengths, k, minima), slack)
-            hits = np.uint64(0)
-            for slot in range(LEAF):
-                hits |= np.uint64(lengths[slot] < limit) << np.uint64(slot)
-            while hits:
-                lowest = hits & (~hits + np.uint64(1))
-                hits ^= lowest
-                slot = int(np.float32(lowest).view(np.int32) >> 23) - 127
-                index = order[leaf * LEAF + slot]
-                apart = times[index] - times[query]
-                # Rounding reveals ties, which the gap in time then breaks.
-                key = np.int64(np.float32(_squared(points, index, query)).view(np.int32)) << 32
-                key += 2 * abs(apart) + (apart > 0)
-                if key >= keys[k - 1]:
-                    continue
-                at = k - 1
-                while at and keys[at - 1] > key:
-                    keys[at], found[q, at] = keys[at - 1], found[q, at - 1]
-                    at -= 1
-                keys[at], found[q, at] = key, index
+            for first in range(0, LEAF, WORD):
+                hits = np.uint64(0)
+                for slot in range(WORD):
+                    hits |= np.uint64(lengths[first + slot] < limit) << np.uint64(slot)
+                while hits:
+                    lowest = hits & (~hits + np.uint64(1))
+                    hits ^= lowest
+                    slot = first + int(np.float32(lowest).view(np.int32) >> 23) - 127
+                    index = order[leaf * LEAF + slot]
+                    apart = times[index] - times[query]
+                    # Rounding reveals ties, which the gap in time then breaks.
+                    key = np.int64(np.float32(_squared(points, index, query)).view(np.int32)) << 32
+                    key += 2 * abs(apart) + (apart > 0)
+                    if key >= keys[k - 1]:
+                        continue
+                    at = k - 1
+                    while at and keys[at - 1] > key:
+                        keys[at], found[q, at] = keys[at - 1], found[q, at - 1]
+                        at -= 1
+                    keys[at], found[q, at] = key, index
             limit = min(limit, _padded(np.int32(keys[k - 1] >> 32).view(np.float32), slack))
         for at in range(k):
             best[q, at] = np.int32(keys[at] >> 32).view(np.float32)
@@ -210,12 +218,14 @@ def _squared(points: Array, i: int, j: int) -> float:
 
 @kernel
 def _kth_bound(lengths: Array, k: int, minima: Array) -> Any:
-    """Bound a leaf's kth least length by the kth least minimum of four, without branches."""
-    n = LEAF // 4
+    """Bound a leaf's kth least length by the kth least minimum of its parts, without branches."""
+    n = N_MINIMA
     for i in range(n):
-        minima[i] = min(
-            min(lengths[i], lengths[n + i]), min(lengths[2 * n + i], lengths[3 * n + i])
-        )
+        # Positive floats sort as their bits do, and integers' minima vectorise.
+        least = np.int32(INFINITE >> 32)
+        for part in range(LEAF // n):
+            least = min(least, np.float32(lengths[part * n + i]).view(np.int32))
+        minima[i] = np.int32(least).view(np.float32)
     bound = np.float32(np.inf)
     for i in range(n):
         rank = np.int32(0)

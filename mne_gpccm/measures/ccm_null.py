@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.frame import Frame
-from ..core.jit import kernel
+from ..core.jit import COORDINATES, kernel
 from ..core.typing import Array
 
 GROUP = 6  # links summed in one pass: the dim + 1 of an embedding in five dimensions
-COORDINATES = 5  # likewise
 
 
 class Diagonals(NamedTuple):
@@ -41,8 +40,9 @@ def diagonals(indices: Array, weights: Array, step: int, n_rows: int) -> Diagona
 def shared_skills(table: Array, power: Array, effects: list[Diagonals]) -> Array:
     """Score one cause against several effects, multiplying each two of its states once.
 
-    The estimates' variance is taken as its mean over all shifts. That moves a skill by a few
-    hundredths of the null's spread.
+    Each shift's covariance of estimate and truth is exact. The estimate's variance follows from
+    that and from its mean over all shifts, which moves a skill by a few hundredths of the null's
+    spread.
     """
     starts, places, weights, overlap = zip(*effects)
     firsts = np.cumsum([0, *map(len, places[:-1])])
@@ -55,7 +55,10 @@ def shared_skills(table: Array, power: Array, effects: list[Diagonals]) -> Array
         np.vstack(weights),
         len(power),
     )
-    return agreement / np.sqrt((np.array(overlap) @ covariance)[:, None] * power, dtype=np.float32)
+    shared, chance = agreement / power, (np.array(overlap) @ covariance)[:, None] / power
+    # Neighbours agree with each other between as well as with their state, and the square of that.
+    variance = chance + (1 - chance) * (shared + shared**2) / 2
+    return shared / np.sqrt(np.maximum(variance, shared**2))
 
 
 @kernel

@@ -21,9 +21,11 @@ import matplotlib.pyplot as plt
 import mne
 import numpy as np
 import pandas as pd
+from scipy import fft
 
 import mne_gpccm as gp
 from mne_gpccm import measures, preprocessing, simulation, viz
+from mne_gpccm.core.threads import thread_map
 
 sys.path.insert(0, TESTS := str(Path(__file__).parents[1]))
 import peers
@@ -89,6 +91,12 @@ def time_peers():
         yield versus(name, job, "FastCCM", peers.fastccm_surrogates(*pair), 720)
     yield versus(
         "A real head", partial(head, *real), "one thread", [partial(head, *real, n_jobs=1)]
+    )
+    # What a second core can give at all: a virtual machine's two may be one core's threads.
+    rows = red_noise(16, 400, 2048)
+    transform = partial(thread_map, lambda own: fft.rfft(own).shape, list(rows) * 12, label="")
+    yield versus(
+        "Plain FFTs", partial(transform, n_jobs=None), "one thread", [partial(transform, n_jobs=1)]
     )
     for n in (1200, 6000):
         data = red_noise(40, n)
