@@ -102,15 +102,7 @@ def analyse_coupling(signals: Signals, given: str | None, windows: Windows, plan
     computed = np.isfinite(columns["direction"])
 
     # Estimate; and meanwhile test again what a timing error might have made.
-    links = Links(
-        pairs,
-        recorded[:, 0],
-        selection.doubtful,
-        selection.prior,
-        selection.probability,
-        head.residual,
-        head.n_regressors,
-    )
+    links = Links(pairs, recorded[:, 0], selection, head.residual, head.n_regressors)
     estimates, columns["p_value"] = together(
         partial(estimate_columns, rows, links, computed & slow, windows),
         lambda: (

@@ -59,9 +59,8 @@ class LaggedRegression:
             [((own * values) @ turns.T).real for own, turns in zip(components, self.turns)]
         )
         weights = np.zeros(cross.shape, np.float32)
-        _solve(
-            fitted.inverse, fits, cross.astype(float, order="C") * (2 / self.grid.n_ticks), weights
-        )
+        cross = np.ascontiguousarray(cross, float) * (2 / self.grid.n_ticks)
+        _solve(fitted.inverse, fits, cross, weights)
         split = np.split(weights, np.cumsum([len(turns) for turns in self.turns])[:-1], axis=1)
         explained = np.zeros(spectra.shape, "c8")
         for component, own, turns in zip(components, split, self.turns):

@@ -47,7 +47,9 @@ def trial_columns(
         own = selected[starts]
         eeg, nirs = (size[which][:, own] for size in sizes.values())
         found = trial_correlation(eeg, nirs, trials.kinds[own])
-        found["trial_p_value"] = np.minimum(found["trial_p_value"] / links.prior[which], 1)
+        found["trial_p_value"] = np.minimum(
+            found["trial_p_value"] / links.selection.prior[which], 1
+        )
         for name, values in found.items():
             columns[name][which, window] = values
     known = wanted.any(axis=1, keepdims=True) & np.max(

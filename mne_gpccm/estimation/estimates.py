@@ -15,6 +15,7 @@ from ..core.rows import Rows
 from ..core.threads import map_rows
 from ..core.typing import Array, Columns
 from ..core.whitening import noise_shape, passband_gain
+from ..inference.selection import Selection
 from ..kernels.lagged import lagged_products
 from .models import SMOOTHNESS, lag_turns, models
 from .spectrum import spectrum
@@ -38,12 +39,8 @@ class Links(NamedTuple):
     """The rows of the adjusted seed and target."""
     recorded: Array
     """The row of the seed before it was adjusted, which is what drives the target."""
-    chosen: Array
-    """Whether the real part of the cross-spectrum may owe its size to the choice of the seed."""
-    prior: Array
-    """Of that choice."""
-    probability: Array
-    """That it was the right one, after the data."""
+    selection: Selection
+    """How the seeds were chosen."""
     residual: Callable[[Array, Array], Array]
     """Takes spectra and their pairs, and returns what the targets' adjustment leaves of them."""
     n_regressors: int
@@ -138,14 +135,17 @@ class _Fit:
         nodes = [self.rows.series.nodes[row] for row in self.links.recorded[self.which]]
         shares = np.array([node.rhythm_share for node in nodes], float)
         factor = self.unit * np.nan_to_num(shares, nan=1) / (kept * assumed)
-        doubt = RUNNER_UP**2 * (1 - self.links.probability[self.which]).clip(0)
+        doubt = RUNNER_UP**2 * (1 - self.links.selection.probability[self.which]).clip(0)
         variance = (gain.variance + gain.mean**2 * (scatter + doubt)) * degrees / (degrees - 2)
         margin = special.stdtrit(degrees, 0.975) * np.sqrt(variance)
         margin *= factor * assumed / np.maximum(reliability, LEAST_KEPT)
         # Fuller's correction: dividing by an uncertain reading would inflate the gain.
         size = factor * gain.mean / (1 + scatter)
         curves = factor[:, None] * np.array(self._curve(noise)) / self.grid.timescale.unit
-        leverage, prior = self.rows.series.leverage + self.taken, self.links.prior[self.which]
+        leverage, prior = (
+            self.rows.series.leverage + self.taken,
+            self.links.selection.prior[self.which],
+        )
         return {
             "gain": size,
             "gain_low": size - margin,
@@ -183,7 +183,7 @@ class _Fit:
             np.vecdot(np.matvec(inverse, self.cross[:, instant]), self.cross[:, instant]) / noise
         )
         mixed = shared > np.maximum(scores.max(axis=1), SHARED**2)
-        if (chosen := self.links.chosen[self.which] | mixed).any():
+        if (chosen := self.links.selection.doubtful[self.which] | mixed).any():
             seen = np.maximum(_products(among[chosen], odd, shapes), sizes[chosen] / 4)
             gains[chosen] = cross[chosen] @ odd.T / seen
             variances[chosen] = noise[chosen, None] * _products(among[chosen], odd, odd) / seen**2

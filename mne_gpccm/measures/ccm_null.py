@@ -44,21 +44,21 @@ def shared_skills(table: Array, power: Array, effects: list[Diagonals]) -> Array
     that and from its mean over all shifts, which moves a skill by a few hundredths of the null's
     spread.
     """
-    starts, places, weights, overlap = zip(*effects)
-    firsts = np.cumsum([0, *map(len, places[:-1])])
-    padded = np.zeros((-(-len(table) // COORDINATES) * COORDINATES, table.shape[1]), np.float32)
-    padded[: len(table)] = table
-    agreement, covariance = _diagonal_sums(
-        padded,
-        np.array(starts) + firsts[:, None],
-        np.vstack(places),
-        np.vstack(weights),
-        len(power),
-    )
+    agreement, covariance = diagonal_sums(table, effects, len(power))
+    overlap = [effect.overlap for effect in effects]
     shared, chance = agreement / power, (np.array(overlap) @ covariance)[:, None] / power
     # Neighbours agree with each other between as well as with their state, and the square of that.
     variance = chance + (1 - chance) * (shared + shared**2) / 2
     return shared / np.sqrt(np.maximum(variance, shared**2))
+
+
+def diagonal_sums(table: Array, effects: list[Diagonals], count: int) -> tuple[Array, Array]:
+    """Return the agreements by effect and shift, and the states' covariance by distance."""
+    starts, places, weights, _ = zip(*effects)
+    firsts = np.cumsum([0, *map(len, places[:-1])])[:, None]
+    padded = np.zeros((-(-len(table) // COORDINATES) * COORDINATES, table.shape[1]), np.float32)
+    padded[: len(table)] = table
+    return _diagonal_sums(padded, starts + firsts, np.vstack(places), np.vstack(weights), count)
 
 
 @kernel
@@ -122,7 +122,6 @@ def _link(i: int, j: int, n: int) -> tuple[int, int]:
 def _diagonal_sums(
     table: Array, starts: Array, places: Array, weights: Array, count: int
 ) -> tuple[Array, Array]:
-    """Return the agreements by effect and shift, and the states' covariance by distance."""
     n = np.uint64(table.shape[1] + 1 - count)
     agreement = np.zeros((len(starts), count), np.float32)
     products, covariance = np.empty(table.shape[1], np.float32), np.empty(starts.shape[1] - 1)

@@ -94,11 +94,10 @@ def neurovascular_signals(
             warn(f"Electrodes {missed} have little or no signal; others stand in where they can.")
             links = find_links(dead)
         seeds = Seeds(extract, request, clock, placing.known_electrodes)
-        (paired, rows), others = together(
-            partial(paired_series, links, seeds, n_jobs),
-            lambda seeds=seeds: [head_series(extract, request, clock), seeds.artefacts],
-            n_jobs,
+        made, others = together(
+            partial(paired_series, links, seeds, n_jobs), partial(_nuisance_series, seeds), n_jobs
         )
+        paired, rows = made
         sources = (
             find_candidates(seeds, links, placing.known_sites, n_jobs) if request.unmixed else None
         )
@@ -168,6 +167,10 @@ def neurovascular_signals(
         artefacts,
         candidates,
     )
+
+
+def _nuisance_series(seeds: Seeds) -> tuple[Series, Series]:
+    return head_series(seeds.extract, seeds.request, seeds.clock), seeds.artefacts
 
 
 def _confounds(extract: Extract, request: Request) -> Confounds:

@@ -90,10 +90,8 @@ class Seeds:
             if not found and (eyes := blinking_electrodes(blinks[:n], names, self.places)):
                 found[Node("eyes", Modality.EYES, tuple(eyes))] = blinks[:n][np.isin(names, eyes)]
             if len(self.sample.windows) and request.passband[1] > np.mean(MUSCLE_BAND):
-                freqs, each = (
-                    self.freqs[: self.sample.n_bins],
-                    np.eye(n, len(self.names), dtype="f4"),
-                )
+                freqs = self.freqs[: self.sample.n_bins]
+                each = np.eye(n, len(self.names), dtype="f4")
                 spectra = typical_spectra(self.sample, range(len(freqs)), each)
                 if tense := muscular_electrodes(spectra, freqs, names, self.places):
                     rows = extract.muscle_power[:n][np.isin(names, tense)]
@@ -133,7 +131,8 @@ class Seeds:
 
     def _node(self, members: Array, band: str, share: float | None) -> Node:
         """One set of electrodes has one name."""
-        standard, names = zip(*sorted(compress(self._named, members.tolist())))
+        named = sorted(compress(self._named, members.tolist()))
+        standard, names = (tuple(own[k] for own in named) for k in range(2))
         return Node(
             "+".join(names), Modality.NEURAL, names, standard, band=band, rhythm_share=share
         )

@@ -66,10 +66,7 @@ def find_candidates(
         by_band, missing = run.spectrogram.shares(edges), seeds.missing[picks, ticks]
 
         def power(
-            values: Coefficients,
-            chunk: slice,
-            by_band: Array = by_band,
-            missing: Array = missing,
+            values: Coefficients, chunk: slice, by_band: Array = by_band, missing: Array = missing
         ) -> Array:
             return np.vstack(
                 [

@@ -7,10 +7,14 @@ import sys
 import numpy as np
 import pytest
 
+from mne_gpccm.core.grid import filled
+from mne_gpccm.core.series import bridged
 from mne_gpccm.kernels.batched import diagonal, eliminate
 from mne_gpccm.kernels.lagged import lagged_products
 from mne_gpccm.kernels.products import jackknife_products, own_products
 from mne_gpccm.measures.basis import _farthest_points
+from mne_gpccm.signals.eeg.coefficients import Coefficients
+from mne_gpccm.signals.eeg.rhythms import typical_spectra
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -24,6 +28,43 @@ def test_lagged_products_equal_a_design_matrix(seed):
         design = np.array([x[j + 1 : j + 51][on] for j in range(7)])
         np.testing.assert_allclose(among, design @ design.T, atol=1e-4)
         np.testing.assert_allclose(cross, design @ y[on], atol=1e-4)
+
+
+def gappy(seed):
+    """Return rows with no gap, few, many and nothing else, some of them at the ends."""
+    rng = np.random.default_rng(seed)
+    data = rng.normal(size=(8, 40))
+    data[rng.random(data.shape) < np.linspace(0, 1, 8)[:, None]] = np.nan
+    data[2, 0] = data[3, -1] = np.inf
+    return data
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_bridges_equal_interpolation(seed):
+    data, times = gappy(seed), np.arange(40)
+    for row, found, good in zip(data, bridged(data), np.isfinite(data)):
+        expected = np.interp(times, times[good], row[good]) if good.any() else 0
+        np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_gaps_are_filled_alike_wherever_the_circle_starts(seed):
+    data = gappy(seed)
+    tiled = filled(np.tile(data, 3), 4.0)[:, 40:80]
+    np.testing.assert_allclose(filled(data.copy(), 4.0), tiled, atol=1e-12)
+    assert np.isfinite(tiled).all()
+
+
+@pytest.mark.parametrize("size", [1e-13, 1e-5, 1e3])
+def test_typical_spectra_equal_a_mean_of_logarithms(size):
+    rng = np.random.default_rng(0)
+    held = (size * rng.normal(size=(4, 50, 20))).astype("f4")
+    filters, pooling = rng.normal(size=(3, 4)).astype("f4"), np.float32([[0, 1, 0], [0.5, 0, 0.5]])
+    windows = np.arange(3, 45, 2)
+    values = np.tensordot(filters, held.view("c8")[:, windows, 2:9].astype(complex), 1)
+    expected = np.exp(np.log(np.tensordot(pooling, np.abs(values) ** 2, 1)).mean(axis=1))
+    found = typical_spectra(Coefficients(held, windows), range(2, 9), pooling, filters)
+    np.testing.assert_allclose(found, expected, rtol=1e-4)
 
 
 def test_jackknife_products_equal_sums_without_each_block():

@@ -16,7 +16,7 @@ from mne_gpccm.core.series import Series
 from mne_gpccm.inference.cross_map.layout import Demand, lay_out
 from mne_gpccm.inference.nulls import with_null
 from mne_gpccm.kernels.coding import OWN_PRECISION, SOURCE_PRECISION, nested_lengths
-from mne_gpccm.measures import AIT, CCM, GPCCM, TE, TEKSG, Measure, TEBinned
+from mne_gpccm.measures import AIT, CCM, GPCCM, TE, TEKSG, Measure, TEBinned, ccm, ccm_null
 from mne_gpccm.measures.base import Scores, left_out
 from mne_gpccm.measures.basis import kernel_basis
 from mne_gpccm.measures.gpccm import SIGNAL_TO_NOISE
@@ -113,7 +113,8 @@ SLOW |= {TEKSG: slow_ksg, AIT: slow_ait}
 
 @pytest.mark.parametrize("case", ["shifts", "few", "gaps", "epochs", "phase"])
 @pytest.mark.parametrize("kind", SLOW)
-def test_scores_equal_a_loop_over_surrogates(kind, case):
+def test_scores_equal_a_loop_over_surrogates(kind, case, monkeypatch):
+    monkeypatch.setattr(ccm, "by_diagonals", lambda _: False)  # those are held to this, below
     frame, measure, (x, y) = frame_for(case), kind(), DATA
     scores = measure.score(measure.cause(x, frame), measure.effect(y, frame), frame)
     pasts = frame.past(frame.moving(frame.versions(x)))
@@ -127,6 +128,40 @@ def test_scores_equal_a_loop_over_surrogates(kind, case):
     for k in (far[0], far[7], far[-1], *([] if kind is GPCCM else [0, len(surrogate) // 2, -1])):
         slow = SLOW[kind](np.roll(*surrogate[k], axis=1), y, frame)
         assert scores.surrogate[k] == pytest.approx(slow, abs=1e-3)
+
+
+@pytest.mark.parametrize(("n", "dim", "k"), [(200, 2, 3), (201, 5, 6), (150, 7, 9)])
+def test_sums_by_diagonals_equal_a_weight_matrix(n, dim, k):
+    rng, queries = np.random.default_rng(n), np.arange(0, n, 2)
+    states = rng.normal(size=(dim, n)).astype("f4")
+    frame = Frame(dim, 4, n, np.arange(n), np.array([0, n]), start=n - 55, count=111)
+    table = frame.surrogate_table(states[None])[0]
+    indices, weights = rng.integers(n, size=(len(queries), k)), rng.random((len(queries), k), "f4")
+    links = ccm_null.diagonals(indices, weights, 2, n)
+    agreement, covariance = ccm_null.diagonal_sums(table, [links, links], frame.count)
+    shifted = np.array([np.roll(states, shift, axis=1) for shift in range(n)])
+    estimates = np.sum(shifted[..., indices] * weights, axis=-1)
+    expected = np.sum(estimates * shifted[..., queries], axis=(1, 2))[frame.shifts]
+    np.testing.assert_allclose(agreement, [expected] * 2, atol=2e-3)
+    assert links.overlap @ covariance == pytest.approx(np.sum(estimates**2) / n, rel=1e-4)
+
+
+@pytest.mark.parametrize("case", ["shifts", "gaps"])
+@pytest.mark.parametrize("strength", [0, 1, 10])
+def test_ccms_null_by_diagonals_is_close_to_the_exact_one(case, strength, monkeypatch):
+    frame, measure, (x, noise) = frame_for(case), CCM(), stats.zscore(red_noise(4, (2, N)), axis=1)
+    y = stats.zscore(strength * np.roll(x, 4) + noise)
+
+    def null():
+        return measure.score(measure.cause(x, frame), measure.effect(y, frame), frame).surrogate
+
+    assert ccm.by_diagonals(frame)
+    quick = null()
+    monkeypatch.setattr(ccm, "by_diagonals", lambda _: False)
+    exact, far = null(), slice(24, -24)
+    assert np.std((quick - exact)[far]) < 0.05 * exact[far].std()
+    assert quick[far].std() == pytest.approx(exact[far].std(), rel=0.02)
+    np.testing.assert_allclose(quick, exact, atol=0.05)
 
 
 def test_the_leading_vectors_give_the_null_of_an_unlinked_pair():

@@ -71,6 +71,11 @@ def test_neighbours_equal_scikit_learn(n, dim):
     np.testing.assert_array_equal(indices, theirs[1])
 
 
+def test_an_exclusion_radius_beyond_the_data_is_refused():
+    with pytest.raises(ValueError, match="fewer than 4 neighbours"):
+        nearest(red_noise(0, (2, 50)), np.arange(50), 4, 2**32)
+
+
 def test_the_matrix_holds_each_cross_map():
     data = red_noise(0, (3, 300))
     slow = [[measures.cross_map(a, b, dim=3, lag=2) for b in data] for a in data]

@@ -40,6 +40,25 @@ class Group(NamedTuple):
     """Of those pairs among all."""
 
 
+class _Scored(NamedTuple):
+    """A group's scores, forward and reverse, under each null."""
+
+    shifted: tuple[Scores, Scores]
+    far: Array
+    """Marks the shifts that leave no link."""
+    drawn: tuple[Scores, Scores] | None
+    response: ResponseEvidence | None
+
+    def take(self, pairs: slice) -> "_Scored":
+        shifted, far, drawn, response = self
+        return _Scored(
+            (shifted[0].take(pairs), shifted[1].take(pairs)),
+            far,
+            drawn and (drawn[0].take(pairs), drawn[1].take(pairs)),
+            response and response.take(pairs),
+        )
+
+
 @dataclass(frozen=True)
 class Strategy(ABC):
     """How series are prepared for a measure, and what is made of its scores."""
@@ -154,15 +173,17 @@ class DirectionTest(Strategy):
             ]
 
         shifting = frames("auto")
-        shifted, (responses, rhythmic) = together(
+        shifted, meanwhile = together(
             lambda: scores(shifting),
             lambda: (self._responses(groups, folds), periodic()),
             plan.n_jobs,
         )
+        responses, rhythmic = meanwhile
         far = [far_surrogates(frame, plan.n_surrogates) for frame in shifting]
         drawn = [None] * len(groups) if plan.null == "auto" else scores(frames(plan.null))
         found = [
-            self._tested(series.leverage, *each) for each in zip(shifted, far, drawn, responses)
+            self._tested(series.leverage, _Scored(*each))
+            for each in zip(shifted, far, drawn, responses)
         ]
         for columns, fold, untestable in zip(found, folds, rhythmic):
             columns["folded"] = fold
@@ -192,34 +213,19 @@ class DirectionTest(Strategy):
             found += map(evidence.take, slices(edges_of(list(map(len, pairs)))))
         return found
 
-    def _tested(
-        self,
-        leverage: float,
-        shifted: tuple[Scores, Scores],
-        far: Array,
-        drawn: tuple[Scores, Scores] | None,
-        response: ResponseEvidence | None,
-    ) -> Columns:
-        def some(part: slice) -> Columns:
-            def of(both: tuple[Scores, Scores]) -> tuple[Scores, Scores]:
-                return both[0].take(part), both[1].take(part)
-
-            evidence = response and response.take(part)
-            return self._columns(leverage, of(shifted), far, drawn and of(drawn), evidence)
-
-        n_pairs, n_surrogates = shifted[0].surrogate.shape
-        parts = map_rows(some, n_pairs, n_surrogates // 2 + 1, self.plan.n_jobs, "Ranking")
+    def _tested(self, leverage: float, scored: _Scored) -> Columns:
+        n_pairs, n_surrogates = scored.shifted[0].surrogate.shape
+        parts = map_rows(
+            lambda part: self._columns(leverage, scored.take(part)),
+            n_pairs,
+            n_surrogates // 2 + 1,
+            self.plan.n_jobs,
+            "Ranking",
+        )
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    def _columns(
-        self,
-        leverage: float,
-        shifted: tuple[Scores, Scores],
-        far: Array,
-        drawn: tuple[Scores, Scores] | None,
-        response: ResponseEvidence | None,
-    ) -> Columns:
-        measure = self.plan.measure
+    def _columns(self, leverage: float, scored: _Scored) -> Columns:
+        measure, (shifted, far, drawn, response) = self.plan.measure, scored
         forward, reverse = map(above_chance, shifted)
         strengths = strengths_of(forward, reverse)
         # Near shifts keep some of a link. They belong in a rank, but are no sample of chance.
@@ -252,7 +258,7 @@ def _with_folds(
     """Return the group's pairs with folded series in place; those join ``ready`` as ``~row``."""
     pairs, lag = group.pairs.copy(), group.layout.frame.lag
     at = np.flatnonzero(folds), folds[folds > 0] - 1
-    if len(rows := np.unique(pairs[at])):
+    if len(rows := np.setdiff1d(pairs[at], ~np.array(list(ready[lag])))):
         sizes = normalised(folded(series, rows, lag), np.arange(len(rows)), lag)
         ready[lag].update(zip((~rows).tolist(), np.nan_to_num(sizes)))
     pairs[at] = ~pairs[at]
